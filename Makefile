@@ -1,0 +1,50 @@
+PYTHON ?= python3
+VENV ?= .venv
+
+BIN := $(abspath $(VENV))/bin
+INSTALLED := $(VENV)/.installed
+DEMO := build/demo
+LAYOUT := build/lint
+
+.PHONY: install demo test lint format constraints
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	test -x "$(BIN)/python" || $(PYTHON) -m venv "$(VENV)"
+	"$(BIN)/python" -m pip --version || "$(BIN)/python" -m ensurepip
+	"$(BIN)/python" -m pip install --disable-pip-version-check --constraint constraints.txt --editable ".[dev]"
+	touch "$@"
+
+demo: export RECSYS_WAREHOUSE := $(DEMO)/warehouse
+demo: install
+	rm -rf $(DEMO)
+	"$(BIN)/recsys" generate $(DEMO)/data --layout movielens
+	"$(BIN)/recsys" build-features $(DEMO)/data --replace
+	"$(BIN)/recsys" train --preset classic
+	"$(BIN)/recsys" recommend --user 1
+	@echo "These users, titles and ratings are synthetic. The warehouse is in $(RECSYS_WAREHOUSE)."
+
+test: install
+	"$(BIN)/python" -m pytest
+
+# mypy and import-linter need cli/, sql/ and warehouse/ inside recsys/, as they are once installed.
+lint: install
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	rm -rf $(LAYOUT)/recsys
+	mkdir -p $(LAYOUT)/recsys
+	cp -Rp recsys/. cli sql warehouse $(LAYOUT)/recsys
+	cd $(LAYOUT) && "$(BIN)/mypy" --config-file "$(CURDIR)/pyproject.toml"
+	cd $(LAYOUT) && "$(BIN)/lint-imports" "$(CURDIR)/pyproject.toml" --no-cache --no-logo
+	"$(BIN)/sqlfluff" lint sql
+
+format: install
+	"$(BIN)/ruff" check --fix-only .
+	"$(BIN)/ruff" format .
+	"$(BIN)/sqlfluff" format sql
+
+# Needs uv. Existing pins stay unless pyproject.toml rules them out.
+constraints:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet --no-annotate \
+		--custom-compile-command "make constraints" --output-file constraints.txt
