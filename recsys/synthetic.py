@@ -1,0 +1,305 @@
+"""A seeded, synthetic event log with structure for a recommender to learn.
+
+Each user belongs to a taste cluster that favours a few genres, and acts in sessions. The next item is
+either the sequel of the last one, or a draw weighted by taste and by the item's popularity at that time.
+Ratings follow taste and the item's quality. Users are generated a chunk at a time, to bound memory.
+"""
+
+import hashlib
+import json
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+import numpy as np
+import polars as pl
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from recsys.warehouse.errors import RecsysError
+
+Layout = Literal["csv", "parquet", "movielens"]
+_Ints = NDArray[np.int64]
+_Floats = NDArray[np.float64]
+
+_WORDS = {
+    "Action": ("Chase", "Strike", "Fury", "Mission"),
+    "Adventure": ("Voyage", "Island", "Treasure", "Jungle"),
+    "Comedy": ("Prank", "Mixup", "Party", "Fools"),
+    "Crime": ("Heist", "Mob", "Alibi", "Detective"),
+    "Drama": ("Promise", "Family", "Regret", "Letters"),
+    "Fantasy": ("Dragon", "Wizard", "Spell", "Kingdom"),
+    "Horror": ("Crypt", "Scream", "Ghost", "Curse"),
+    "Musical": ("Song", "Dance", "Encore", "Chorus"),
+    "Romance": ("Kiss", "Heart", "Wedding", "Darling"),
+    "Sci-Fi": ("Robot", "Galaxy", "Orbit", "Clone"),
+    "War": ("Trench", "Siege", "Platoon", "Armistice"),
+    "Western": ("Saloon", "Sheriff", "Canyon", "Outlaw"),
+}
+_GENRES = len(_WORDS)  # Also the number of taste clusters: each has one favourite genre.
+_AGES = np.array([1, 18, 25, 35, 45, 50, 56])  # MovieLens's age bands.
+_START = 1_577_836_800  # 2020-01-01 UTC
+_ERAS = 12  # Popularity is constant within an era, and items debut between eras.
+_ERA_SECONDS = 60 * 86_400
+_SEQUEL_SHARE = 0.35
+_CHUNK_EVENTS = 250_000
+_REDRAWS = 12
+_RECORD = "synthetic.json"
+
+
+@dataclass(frozen=True)
+class _Catalogue:
+    table: pl.DataFrame
+    sequel: _Ints  # (items,)
+    debut: _Ints  # (items,) the first era in which the item exists
+    quality: _Floats  # (items,)
+    affinity: _Floats  # (clusters, items), from 0 to 1
+    popularity: _Floats  # (eras, items), 0 before the debut
+
+
+def generate(
+    folder: Path,
+    *,
+    users: int = 600,
+    items: int = 400,
+    events: int = 30_000,
+    seed: int = 0,
+    layout: Layout = "csv",
+) -> None:
+    """Write exactly `events` ratings, with their items and users, into `folder`.
+
+    `csv` and `parquet` write `events`, `items` and `users`; `movielens` writes `ratings.dat`, `movies.dat`
+    and `users.dat`. `synthetic.json` labels the data and records digests, so that a later call replaces
+    only files that this function wrote.
+    """
+    _check_arguments(users, items, events, seed, layout)
+    rng = np.random.default_rng(seed)
+    catalogue = _catalogue(rng, items)
+    clusters = rng.integers(_GENRES, size=users)
+    people = _people(rng, clusters)
+    log = _log(rng, catalogue, clusters, _activity(rng, users, events, _most_per_user(items)))
+
+    tables: dict[str, Iterable[pl.DataFrame]]
+    if layout == "movielens":
+        movies = catalogue.table.select("item_id", pl.format("{} ({})", "title", "year"), "genres")
+        tables = {"ratings.dat": log, "movies.dat": [movies], "users.dat": [people]}
+    else:
+        tables = {
+            f"events.{layout}": log,
+            f"items.{layout}": [catalogue.table],
+            f"users.{layout}": [people.select("user_id", "gender", "age")],
+        }
+    try:
+        _publish(folder, tables)
+    except OSError as error:
+        raise RecsysError(f"Cannot write to {folder}: {error}. Choose a writable folder.") from error
+
+
+def _most_per_user(items: int) -> int:
+    """Half the catalogue, so that everyone has items left to be recommended."""
+    return items // 2
+
+
+def _check_arguments(users: int, items: int, events: int, seed: int, layout: str) -> None:
+    if layout not in get_args(Layout):
+        raise RecsysError(f"There is no layout {layout!r}. Choose one of {', '.join(get_args(Layout))}.")
+    for name, value, least in (("users", users, 1), ("items", items, 2), ("seed", seed, 0)):
+        if value < least:
+            raise RecsysError(f"{name} is {value}, which is too small. Use {least} or more.")
+    most = users * _most_per_user(items)
+    if not users <= events <= most:
+        raise RecsysError(
+            f"{events:,} events do not fit {users:,} users, who each rate from one item to half of the "
+            f"{items:,}. Ask for {users:,} to {most:,} events, or change the number of users or items."
+        )
+
+
+def _catalogue(rng: np.random.Generator, items: int) -> _Catalogue:
+    first = rng.integers(_GENRES, size=items)
+    second = np.where(rng.random(items) < 0.5, rng.integers(_GENRES, size=items), first)
+    names, words = np.array(list(_WORDS)), np.array(list(_WORDS.values()))
+    table = pl.DataFrame(
+        {
+            "item_id": np.arange(1, items + 1),
+            "first": names[first],
+            "second": names[second],
+            "opening": words[first, rng.integers(words.shape[1], size=items)],
+            "closing": words[second, rng.integers(words.shape[1], size=items)],
+            "year": rng.integers(1950, 2020, size=items),
+        }
+    ).select(
+        "item_id",
+        title=pl.format("Synthetic {} {} {}", "opening", "closing", "item_id"),
+        genres=pl.concat_list("first", "second").list.unique(maintain_order=True).list.join("|"),
+        year="year",
+    )
+
+    # One cycle through the catalogue, genre by genre, so that a sequel nearly always shares its genre.
+    cycle = np.lexsort((rng.random(items), first))
+    sequel = np.empty(items, dtype=np.int64)
+    sequel[cycle] = np.roll(cycle, -1)
+
+    same = np.eye(_GENRES)
+    taste = same + 0.6 * np.roll(same, 1, axis=1) + 0.3 * np.roll(same, 5, axis=1)
+
+    debut = np.where(rng.permutation(items) < items // 4, rng.integers(1, _ERAS, size=items), 0)
+    drift = np.exp(rng.normal(0, 0.25, size=(_ERAS, items)).cumsum(axis=0))
+    power_law = (rng.permutation(items) + 3.0) ** -0.9
+    return _Catalogue(
+        table=table,
+        sequel=sequel,
+        debut=debut,
+        quality=rng.normal(0, 0.4, size=items),
+        affinity=0.7 * taste[:, first] + 0.3 * taste[:, second],
+        popularity=power_law * drift * (np.arange(_ERAS)[:, None] >= debut),
+    )
+
+
+def _people(rng: np.random.Generator, clusters: _Ints) -> pl.DataFrame:
+    """Gender and age hint at the taste cluster; occupation and zip code are noise."""
+    users = len(clusters)
+    hint = np.where(rng.random(users) < 0.7, clusters, rng.integers(_GENRES, size=users))
+    return pl.DataFrame(
+        {
+            "user_id": np.arange(1, users + 1),
+            "gender": np.where(hint % 2, "F", "M"),
+            "age": _AGES[hint % len(_AGES)],
+            "occupation": rng.integers(21, size=users),
+            "zip_code": rng.integers(10_000, 10_100, size=users),
+        }
+    )
+
+
+def _activity(rng: np.random.Generator, users: int, events: int, most: int) -> _Ints:
+    """Share the events out with a heavy tail, from 1 to `most` for each user."""
+    weights = rng.lognormal(0, 0.8, size=users)
+    counts = np.ones(users, dtype=np.int64)
+    while left := events - counts.sum():
+        shares = weights * (counts < most)
+        counts = np.minimum(counts + rng.multinomial(left, shares / shares.sum()), most)
+    return counts
+
+
+def _log(
+    rng: np.random.Generator, catalogue: _Catalogue, clusters: _Ints, counts: _Ints
+) -> Iterator[pl.DataFrame]:
+    """Yield the events of whole users, in order of user and time."""
+    cuts = np.flatnonzero(np.diff(counts.cumsum() // _CHUNK_EVENTS)) + 1
+    for chunk in np.split(np.arange(len(counts)), cuts):
+        user = np.repeat(chunk, counts[chunk])
+        seconds = _times(rng, user)
+        item = _choices(rng, catalogue, user, clusters[user], seconds // _ERA_SECONDS)
+        stars = 2.9 + 1.8 * catalogue.affinity[clusters[user], item] + catalogue.quality[item]
+        rating = np.rint(rng.normal(stars, 0.8)).clip(1, 5).astype(np.int64)
+        yield pl.DataFrame(
+            {"user_id": user + 1, "item_id": item + 1, "rating": rating, "timestamp": _START + seconds}
+        )
+
+
+def _times(rng: np.random.Generator, user: _Ints) -> _Ints:
+    """Seconds since the start: sessions of about six events, in which three gaps in ten are zero."""
+    size, span = len(user), _ERAS * _ERA_SECONDS
+    opens = (np.diff(user, prepend=-1) != 0) | (rng.random(size) < 1 / 6)
+    session = opens.cumsum() - 1
+    elapsed = (rng.integers(1, 300, size=size) * (rng.random(size) > 0.3)).cumsum()
+    starts = rng.integers(span, size=opens.sum())
+    seconds: _Ints = np.minimum((starts - elapsed[opens])[session] + elapsed, span - 1)
+    return seconds[np.lexsort((seconds, user))]
+
+
+def _choices(
+    rng: np.random.Generator, catalogue: _Catalogue, user: _Ints, cluster: _Ints, era: _Ints
+) -> _Ints:
+    """Choose each event's item: one that exists by then, and that the user rates only once."""
+    size, items = len(user), len(catalogue.sequel)
+    item = _draw(rng, catalogue, cluster, era)
+
+    follows = (np.diff(user, prepend=-1) == 0) & (rng.random(size) < _SEQUEL_SHARE)
+    depth = np.arange(size) - np.maximum.accumulate(np.where(follows, 0, np.arange(size)))
+    for step in range(1, depth.max() + 1):
+        rows = np.flatnonzero(depth == step)
+        sequel = catalogue.sequel[item[rows - 1]]
+        item[rows] = np.where(catalogue.debut[sequel] <= era[rows], sequel, item[rows])
+
+    rows = _repeats(user * items + item)
+    for _ in range(_REDRAWS):
+        item[rows] = _draw(rng, catalogue, cluster[rows], era[rows])
+        rows = _repeats(user * items + item)
+
+    # The heaviest users exhaust their favourites. Three quarters of the items exist from the start and
+    # nobody rates more than half, so uniform draws among those soon find free ones.
+    originals = np.flatnonzero(catalogue.debut == 0)
+    while rows.size:
+        item[rows] = rng.choice(originals, size=rows.size)
+        rows = _repeats(user * items + item)
+    return item
+
+
+def _draw(rng: np.random.Generator, catalogue: _Catalogue, cluster: _Ints, era: _Ints) -> _Ints:
+    """Draw an item for each row, by taste and by popularity in its era."""
+    item = np.empty(len(era), dtype=np.int64)
+    appeal = np.exp(3 * catalogue.affinity)
+    group = cluster * _ERAS + era
+    for key in np.unique(group):
+        rows = np.flatnonzero(group == key)
+        weights = appeal[key // _ERAS] * catalogue.popularity[key % _ERAS]
+        item[rows] = rng.choice(len(weights), size=rows.size, p=weights / weights.sum())
+    return item
+
+
+def _repeats(keys: _Ints) -> _Ints:
+    """The positions of keys that have occurred before."""
+    return np.flatnonzero(~pl.Series(keys).is_first_distinct().to_numpy())
+
+
+def _publish(folder: Path, tables: dict[str, Iterable[pl.DataFrame]]) -> None:
+    """Write the tables aside and then move them in, unless that would destroy someone else's file."""
+    folder.mkdir(parents=True, exist_ok=True)
+    digests = _recorded_digests(folder / _RECORD)
+    for name in tables:
+        if (folder / name).exists() and _digest(folder / name) != digests.get(name):
+            raise _foreign(folder / name)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".generate-") as scratch:
+        for name, frames in tables.items():
+            _write(Path(scratch, name), iter(frames))
+            digests[name] = _digest(Path(scratch, name))
+        Path(scratch, _RECORD).write_text(json.dumps({"synthetic_files": digests}, indent=2) + "\n")
+        for name in (*tables, _RECORD):
+            Path(scratch, name).replace(folder / name)
+
+
+def _recorded_digests(record: Path) -> dict[str, str]:
+    try:
+        return dict(json.loads(record.read_bytes())["synthetic_files"])
+    except FileNotFoundError:
+        return {}
+    except (ValueError, KeyError, TypeError) as error:
+        raise _foreign(record) from error
+
+
+def _foreign(path: Path) -> RecsysError:
+    return RecsysError(f"{path} was not generated, or has been edited since. Move it or use another folder.")
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _write(path: Path, frames: Iterator[pl.DataFrame]) -> None:
+    if path.suffix == ".parquet":
+        first = next(frames).to_arrow()
+        with pq.ParquetWriter(path, first.schema) as writer:
+            writer.write_table(first)
+            for frame in frames:
+                writer.write_table(frame.to_arrow())
+        return
+    with path.open("wb") as file:
+        for index, frame in enumerate(frames):
+            if path.suffix == ".csv":
+                frame.write_csv(file, include_header=index == 0)
+            else:
+                lines = frame.select(pl.concat_str(pl.all(), separator="::"))
+                lines.write_csv(file, include_header=False, quote_style="never")
