@@ -1,0 +1,31 @@
+"""`recsys sql` and `recsys export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from recsys.cli.options import DEFAULT_WAREHOUSE, FormatOption, OutputOption, WarehouseOption, connect
+from recsys.cli.terminal import choose_format, emit
+
+
+def sql(
+    query: Annotated[str, typer.Argument(help="DuckDB SQL.")],
+    write: Annotated[bool, typer.Option("--write", help="Allow changes to the warehouse.")] = False,
+    form: FormatOption = None,
+    output: OutputOption = None,
+    warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
+) -> None:
+    """Query the warehouse."""
+    form = choose_format(form, output)
+    emit(connect(warehouse).sql(query, write=write), "Result", form, output)
+
+
+def export(
+    folder: Annotated[Path, typer.Argument(help="Where the files go.")],
+    run: Annotated[int | None, typer.Option(help="The run's id. Default: the newest.")] = None,
+    warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
+) -> None:
+    """Write each stage of a run as a CSV file."""
+    for file in connect(warehouse).export(folder, run=run):
+        print(file)

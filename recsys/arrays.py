@@ -1,0 +1,36 @@
+"""Array types, and conversions between Polars list columns and matrices."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int32]
+
+
+def matrix(vectors: pl.Series) -> Floats:
+    """A column of equally long lists as a [rows, width] matrix."""
+    if vectors.is_empty():
+        return np.zeros((0, 0), np.float32)
+    return vectors.explode().to_numpy().astype(np.float32, copy=False).reshape(len(vectors), -1)
+
+
+def vector_column(name: str, vectors: Array) -> pl.Series:
+    return pl.Series(name, vectors.astype(np.float32)).cast(pl.List(pl.Float32))
+
+
+def left_padded(lists: pl.Series, width: int) -> Ints:
+    """A column of lists no longer than `width` as a [rows, width] matrix, with zeros on the left."""
+    filled = np.arange(width) >= width - lists.list.len().to_numpy().astype(np.int64)[:, None]
+    padded = np.zeros(filled.shape, np.int32)
+    padded[filled] = lists.explode().drop_nulls().to_numpy()
+    return padded
+
+
+def unit_rows(vectors: Array) -> Floats:
+    """Rows scaled to length 1. A zero row stays zero."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)

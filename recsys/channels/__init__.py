@@ -1,0 +1,33 @@
+"""Recall channels. Each scores (request, item_key) pairs; `work/add_channel.sql` filters and ranks them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import polars as pl
+
+from recsys.channels import retriever, similarity
+from recsys.context import Context
+from recsys.registry import Registry
+
+
+@dataclass(frozen=True)
+class Channel:
+    """By default, the channel `name` is the relation that `sql/channels/<name>.sql` defines."""
+
+    scores: Callable[[Context], pl.DataFrame] | None = None
+    """Gives the batch's (request, item_key, score) rows, for a channel that searches vectors."""
+    fit: Callable[[Context], None] | None = None
+    """Supplies the `model` tables that have no script."""
+    score_is_count: bool = False
+    """The ranker sees the logarithm of such a score."""
+
+
+CHANNELS = Registry(
+    "channel",
+    {
+        "retriever": Channel(scores=retriever.scores),
+        "similarity": Channel(fit=similarity.fit),
+        "genre": Channel(),
+        "popular": Channel(score_is_count=True),
+    },
+)

@@ -1,0 +1,30 @@
+"""What a channel or a signal works with."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from recsys.network import Network
+from recsys.settings import Settings
+from recsys.warehouse.session import Session
+
+RETRIEVER_FILE = "retriever.onnx"
+
+
+@dataclass
+class Context:
+    """A session, the settings, and the folder of one recall model, whose tables are the `model` schema."""
+
+    session: Session
+    settings: Settings
+    recall_folder: Path
+
+    def mount(self) -> None:
+        """Make this recall model the session's."""
+        self.session.clear("model")
+        for file in self.recall_folder.glob("*.parquet"):
+            self.session.mount(f"model.{file.stem}", file)
+
+    @cached_property
+    def retriever(self) -> Network:
+        return Network(self.recall_folder / RETRIEVER_FILE)

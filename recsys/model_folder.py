@@ -1,0 +1,163 @@
+"""Model folders: a manifest of every file, written once and checked on every load."""
+
+import hashlib
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
+
+from recsys.settings import Settings
+from recsys.warehouse.errors import RecsysError
+
+FORMAT_VERSION = 1
+MANIFEST_FILE = "manifest.json"
+MANIFEST_DIGEST_FILE = "manifest.sha256"
+_NAME = re.compile(r"\w[\w.-]{0,99}")
+
+
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    code_version: str
+    created_at: datetime
+    preset: str
+    settings: Settings
+    recall_from: str | None
+    """The model whose recall stage this one reuses."""
+    sources: list[dict[str, str]]
+    fingerprint: str
+    """That of features.summary when the model was trained."""
+    learned_until: datetime
+    sizes: dict[str, int]
+    training: dict[str, Any]
+    files: dict[str, str] = {}
+    """The SHA-256 of every other file."""
+
+
+@dataclass(frozen=True)
+class Model:
+    folder: Path
+    manifest: Manifest
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def settings(self) -> Settings:
+        return self.manifest.settings
+
+
+class ModelStore:
+    """The `models/` folder of a warehouse."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def names(self) -> list[str]:
+        return sorted(
+            path.name for path in self.folder.glob("*") if path.is_dir() and _NAME.fullmatch(path.name)
+        )
+
+    def all(self) -> list[Model]:
+        """Every model, oldest first. Only their manifests are checked."""
+        return sorted(map(self._read, self.names()), key=lambda model: model.manifest.created_at)
+
+    def load(self, name: str | None, *, prefer_holdout: bool = False) -> Model:
+        """The named model, or else the newest of the preferred kind, with all its files checked."""
+        if name is None:
+            models = self.all()
+            if not models:
+                raise RecsysError(f"There is no model in {self.folder}. Run `recsys train` first.")
+            name = ([m for m in models if m.settings.holdout == prefer_holdout] or models)[-1].name
+        self.require(name)
+        model = self._read(name)
+        expected, actual = model.manifest.files, _digests(model.folder)
+        for file in sorted(expected.keys() | actual.keys()):
+            if expected.get(file) != actual.get(file):
+                fault = (
+                    "is missing" if file not in actual else "was changed" if file in expected else "was added"
+                )
+                raise _damaged(name, f"{file} {fault}")
+        return model
+
+    def require(self, name: str) -> None:
+        if name not in self.names():
+            hint = f"Choose from: {', '.join(self.names())}." if self.names() else "Run `recsys train` first."
+            raise RecsysError(f"There is no model {name!r}. {hint}")
+
+    def check_new_name(self, name: str) -> None:
+        if not _NAME.fullmatch(name):
+            raise RecsysError(
+                f"{name!r} cannot name a model. Use up to 100 letters, digits, '.', '-' and '_'."
+            )
+        if (self.folder / name).exists():
+            raise RecsysError(
+                f"A model named {name!r} exists and is never overwritten. Choose another --name."
+            )
+
+    @contextmanager
+    def draft(self) -> Iterator[Path]:
+        """A hidden folder to train into. It is removed unless `publish` renames it."""
+        self.folder.mkdir(exist_ok=True)
+        parent = Path(mkdtemp(prefix=".draft-", dir=self.folder))
+        try:
+            (parent / "model").mkdir()
+            yield parent / "model"
+        finally:
+            shutil.rmtree(parent)
+
+    def publish(self, draft: Path, name: str | None, manifest: Manifest) -> Model:
+        """Seal a draft and give it `name` or, if that is unset or was taken meanwhile, a numbered one."""
+        manifest = manifest.model_copy(update={"files": _digests(draft)})
+        (draft / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
+        (draft / MANIFEST_DIGEST_FILE).write_text(_sha256(draft / MANIFEST_FILE), encoding="utf-8")
+        if name is None or name in self.names():
+            stem = name or manifest.preset
+            taken = (re.fullmatch(rf"{re.escape(stem)}-(\d+)", other) for other in self.names())
+            name = f"{stem}-{max((int(match[1]) for match in taken if match), default=0) + 1}"
+        return Model(draft.rename(self.folder / name), manifest)
+
+    def _read(self, name: str) -> Model:
+        folder = self.folder / name
+        try:
+            content = (folder / MANIFEST_FILE).read_bytes()
+            version = from_json(content)["format_version"]
+            if version > FORMAT_VERSION:
+                raise RecsysError(
+                    f"The model {name!r} has format version {version}, and this release reads up to version "
+                    f"{FORMAT_VERSION}. Upgrade recsys."
+                )
+            if _sha256(folder / MANIFEST_FILE) != (folder / MANIFEST_DIGEST_FILE).read_text(encoding="utf-8"):
+                raise _damaged(name, f"{MANIFEST_FILE} was changed")
+            return Model(folder, Manifest.model_validate_json(content))
+        except (OSError, ValueError, KeyError, TypeError, ValidationError) as error:
+            raise _damaged(name, f"{MANIFEST_FILE} cannot be read") from error
+
+
+def _damaged(name: str, fault: str) -> RecsysError:
+    return RecsysError(
+        f"The model {name!r} is damaged: {fault}. Restore it from a copy, or remove it and train again."
+    )
+
+
+def _sha256(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _digests(folder: Path) -> dict[str, str]:
+    # Hidden files are a file manager's, not the model's.
+    files = (file for file in sorted(folder.rglob("[!.]*")) if file.is_file())
+    return {
+        file.relative_to(folder).as_posix(): _sha256(file)
+        for file in files
+        if file.name not in (MANIFEST_FILE, MANIFEST_DIGEST_FILE)
+    }

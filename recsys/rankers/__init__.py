@@ -1,0 +1,25 @@
+"""Rankers. Each scores (request, item) pairs one by one, from the inputs that `encoder` prepares."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from recsys.arrays import Array, Floats
+from recsys.network import Network
+from recsys.registry import Registry, deferred
+
+Scorer = Callable[[Mapping[str, Array]], Floats]
+
+
+@dataclass(frozen=True)
+class Ranker:
+    file: str
+    """The name of its file in the model's `ranker/` folder."""
+    fit: Callable[..., dict[str, Any]]
+    """Trains on a `RankingTask`, writes that file, and returns a record."""
+    load: Callable[[Path], Scorer] = Network
+    gives_probabilities: bool = False
+
+
+RANKERS = Registry("ranker", {"dcn": Ranker("ranker.onnx", deferred("recsys.training.dcn:fit"))})

@@ -1,0 +1,25 @@
+"""Named, interchangeable parts: channels, signals, retrievers and rankers."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any, Generic, TypeVar
+
+from recsys.warehouse.errors import RecsysError
+
+T = TypeVar("T")
+
+
+class Registry(dict[str, T], Generic[T]):
+    """A dict whose missing key is the user's mistake."""
+
+    def __init__(self, noun: str, parts: dict[str, T]) -> None:
+        super().__init__(parts)
+        self._noun = noun
+
+    def __missing__(self, name: str) -> T:
+        raise RecsysError(f"There is no {self._noun} {name!r}. Choose from: {', '.join(self)}.")
+
+
+def deferred(target: str) -> Callable[..., Any]:
+    """The function `module:name`, imported when it is first called: training libraries are slow to load."""
+    return lambda *arguments: resolve_name(target)(*arguments)

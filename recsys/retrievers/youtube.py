@@ -1,0 +1,21 @@
+"""Inputs of the YouTube DNN, for training samples and requests alike."""
+
+import polars as pl
+
+from recsys import vocabulary
+from recsys.arrays import Array, left_padded
+from recsys.context import Context
+
+
+def encode(context: Context, rows: pl.DataFrame) -> dict[str, Array]:
+    """Rows of (user_key, history_keys) as codes: user [n, fields], history [n, h], its fields [n, h, fields]."""
+    session, settings = context.session, context.settings.retriever
+    users = rows["user_key"].to_numpy()
+    history = left_padded(rows["history_keys"], context.settings.history_size)
+    return {
+        "user": vocabulary.encode(session, "model.vocabulary", "user", users, settings.user_fields),
+        "history": vocabulary.item_codes(session)[history],
+        "history_fields": vocabulary.encode(
+            session, "model.vocabulary", "item", history, settings.item_fields
+        ),
+    }

@@ -1,0 +1,1 @@
+"""Everything that only training needs. No other package imports TensorFlow."""

@@ -1,0 +1,47 @@
+"""TensorFlow, set up for TFRS, reproducible and quiet, and the export of its networks to ONNX."""
+
+import logging
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from recsys.arrays import Array
+from recsys.network import Network
+
+os.environ["TF_USE_LEGACY_KERAS"] = "1"
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+
+import tensorflow as tf
+import tensorflow_recommenders as tfrs
+import tf2onnx
+import tf_keras as keras
+
+__all__ = ["export", "keras", "seed_everything", "tf", "tfrs"]
+
+tf.get_logger().setLevel(logging.ERROR)
+logging.getLogger("tf2onnx").setLevel(logging.ERROR)
+
+CHECKED_ROWS = 512
+
+
+def seed_everything(seed: int) -> np.random.Generator:
+    keras.utils.set_random_seed(seed)
+    tf.config.experimental.enable_op_determinism()
+    return np.random.default_rng(seed)
+
+
+def export(network: Callable[..., tf.Tensor], examples: Mapping[str, Array], file: Path) -> float:
+    """Write a network as ONNX, reload it, and return its largest difference from the original on `examples`."""
+    examples = {name: values[:CHECKED_ROWS] for name, values in examples.items()}
+    signature = [
+        tf.TensorSpec((None, *values.shape[1:]), values.dtype, name) for name, values in examples.items()
+    ]
+    function = tf.function(lambda *values: network(*values), input_signature=signature, autograph=False)
+    model, _ = tf2onnx.convert.from_function(function, signature, opset=18)
+    file.write_bytes(model.SerializeToString())
+    original, exported = function(*examples.values()).numpy(), Network(file)(examples)
+    np.testing.assert_allclose(exported, original, rtol=1e-3, atol=1e-3, equal_nan=False, err_msg=file.name)
+    return float(np.abs(exported - original).max())

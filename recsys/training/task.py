@@ -1,0 +1,68 @@
+"""What a ranker is trained on and judged by."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from recsys.arrays import Array, Floats
+from recsys.context import Context
+from recsys.progress import log
+from recsys.rankers.encoder import Encoder
+from recsys.signals import Rows
+
+
+@dataclass
+class RankingTask:
+    context: Context
+    encoder: Encoder
+    lists: Rows
+    """Training rows, those of one request together. Their pairs also have `gain` and `label`."""
+    validation: Rows
+    """Fixed candidates for the targets in `fit.validation_targets`."""
+    file: Path
+    """Where the trained ranker goes."""
+    epochs: list[dict[str, float]] = field(default_factory=list)
+
+    def accuracy(self, scores: Floats) -> dict[str, float]:
+        """The validation metrics of these scores for the validation rows."""
+        session = self.context.session
+        session.put(
+            "fit.scores", self.validation.pairs.select("request", "item_key", score=pl.Series(scores))
+        )
+        return dict(session.query("fit.validation_accuracy").iter_rows())
+
+    def train_epochs(
+        self,
+        train_epoch: Callable[[], float],
+        score: Callable[[Mapping[str, Array]], Floats],
+        weights: list[Any],
+    ) -> None:
+        """Train until validation NDCG@20, then Recall@20, stops rising, and restore the best `weights`."""
+        settings = self.context.settings.ranker
+        inputs = self.encoder(self.validation)
+        best_weights = []
+        for epoch in range(1, settings.epochs + 1):
+            loss = train_epoch()
+            metrics = self.accuracy(score(inputs))
+            ndcg, recall = metrics["ndcg@20"], metrics["recall@20"]
+            self.epochs.append({"epoch": epoch, "loss": loss, "ndcg@20": ndcg, "recall@20": recall})
+            log.info(
+                "Ranker epoch %d: loss %.4f, validation NDCG@20 %.4f, Recall@20 %.4f",
+                epoch,
+                loss,
+                ndcg,
+                recall,
+            )
+            if self.best_epoch == epoch:
+                best_weights = [weight.numpy() for weight in weights]
+            elif epoch - self.best_epoch >= settings.patience:
+                break
+        for weight, value in zip(weights, best_weights, strict=True):
+            weight.assign(value)
+
+    @property
+    def best_epoch(self) -> int:
+        return int(max(self.epochs, key=lambda row: (row["ndcg@20"], row["recall@20"]))["epoch"])

@@ -1,0 +1,126 @@
+"""Trains a model, from a snapshot of the warehouse into a new model folder."""
+
+import shutil
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from recsys.channels import CHANNELS
+from recsys.context import Context
+from recsys.model_folder import Manifest, Model, ModelStore
+from recsys.pipeline import EVERYTHING, TRAIN, VALIDATION, Candidates
+from recsys.progress import log
+from recsys.rankers import RANKERS
+from recsys.rankers.encoder import Encoder
+from recsys.retrievers import RETRIEVERS
+from recsys.settings import Settings
+from recsys.signals import SIGNALS
+from recsys.training.lists import training_lists, validation_rows
+from recsys.training.recall import fit_recall
+from recsys.training.task import RankingTask
+from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.session import Session
+from recsys.warehouse.store import Warehouse
+
+# Settings that a recall model does not depend on.
+RANKING_SETTINGS = {"ranker", "merge", "diversity", "seed"}
+
+
+def train(
+    warehouse: Warehouse, preset: str, settings: Settings, name: str | None, recall_from: str | None
+) -> Model:
+    store = ModelStore(warehouse.models)
+    if name is not None:
+        store.check_new_name(name)
+    _check_parts(settings)
+    with Session() as session, warehouse.snapshot(session), store.draft() as draft:
+        last_split = TRAIN if settings.holdout else EVERYTHING
+        session.set(**settings.sql_parameters(), learned_split=last_split, last_split=last_split)
+        summary = session.row("features.summary")
+        # The audit model makes the ranker's lists. It has not learned from the events that label them.
+        audit = Context(session, settings, draft / "audit" / "recall")
+        served = Context(session, settings, draft / "recall")
+        if recall_from is None:
+            record = _fit_recall_models(audit, served)
+        else:
+            record = _copy_recall_models(store.load(recall_from), draft, settings, summary["fingerprint"])
+        record |= _fit_ranker(audit, served, draft / "ranker", last_split)
+        manifest = Manifest(
+            code_version=version("recsys"),
+            created_at=datetime.now(UTC),
+            preset=preset,
+            settings=settings,
+            recall_from=recall_from,
+            sources=session.select("select source_name, sha256 from meta.sources").to_dicts(),
+            fingerprint=summary["fingerprint"],
+            learned_until=session.select("select max(occurred_at) from fit.learnable").item(),
+            sizes={size: summary[size] for size in ("events", "users", "items")},
+            training=record,
+        )
+        return store.publish(draft, name, manifest)
+
+
+def _check_parts(settings: Settings) -> None:
+    """Fail on a misspelt part now, not after the retriever has trained."""
+    for registry, names in (
+        (RETRIEVERS, [settings.retriever.kind]),
+        (CHANNELS, settings.recall.channels),
+        (SIGNALS, settings.ranker.signals),
+        (RANKERS, [settings.ranker.kind]),
+    ):
+        for name in names:
+            _ = registry[name]
+        if len(set(names)) < len(names):
+            raise RecsysError(f"The settings name a part twice: {', '.join(names)}.")
+
+
+def _fit_recall_models(audit: Context, served: Context) -> dict[str, Any]:
+    log.info("Fitting the recall model that makes the ranker's lists")
+    record = {"audit_recall": fit_recall(audit, with_window=False)}
+    audit.session.read("fit.audit_events").write_parquet(audit.recall_folder.parent / "events.parquet")
+    log.info("Fitting the recall model")
+    return record | {"recall": fit_recall(served, with_window=True)}
+
+
+def _copy_recall_models(source: Model, draft: Path, settings: Settings, fingerprint: str) -> dict[str, Any]:
+    if source.manifest.fingerprint != fingerprint:
+        raise RecsysError(
+            f"The events have changed since {source.name!r} was trained. Train without --recall-from."
+        )
+    changed = [
+        key
+        for key, value in settings
+        if key not in RANKING_SETTINGS and value != getattr(source.settings, key)
+    ]
+    if changed:
+        raise RecsysError(
+            f"{source.name!r} was trained with other settings for {', '.join(changed)}. "
+            f"With --recall-from, only these may differ: {', '.join(sorted(RANKING_SETTINGS))}."
+        )
+    for part in ("audit", "recall"):
+        shutil.copytree(source.folder / part, draft / part)
+    return {part: source.manifest.training[part] for part in ("audit_recall", "recall")}
+
+
+def _fit_ranker(audit: Context, served: Context, folder: Path, last_split: int) -> dict[str, Any]:
+    session, settings = served.session, served.settings
+    log.info("Making the ranker's lists")
+    lists, counts = training_lists(Candidates(audit, last_split))
+    session.set(target_split=VALIDATION, all_targets=False)
+    targets = session.read("scope.holdout_targets").filter("is_target")
+    if targets.is_empty():
+        raise RecsysError("There is nothing to validate on: no event of the validation split is liked.")
+    session.put("fit.validation_targets", targets)
+    requests = session.query("scope.holdout_requests").join(
+        targets, on="request", how="semi", maintain_order="left"
+    )
+    validation = validation_rows(Candidates(served, last_split), requests)
+
+    folder.mkdir()
+    ranker = RANKERS[settings.ranker.kind]
+    encoder = Encoder.fit(session, settings.ranker, folder, lists)
+    task = RankingTask(served, encoder, lists, validation, folder / ranker.file)
+    record = ranker.fit(task)
+    accuracy = task.accuracy(ranker.load(task.file)(encoder(validation)))
+    return {"lists": counts, "ranker": record, "validation": accuracy}

@@ -1,0 +1,12 @@
+-- One row: the size and span of the log. `fingerprint` changes when any event, or its split, does.
+create or replace table features.summary as
+select
+    count(*) as events,
+    count(*) filter (where liked) as liked_events,
+    (select count(*) from features.users) as users,
+    (select count(*) from features.items) as items,
+    min(occurred_at) as first_at,
+    max(occurred_at) as last_at,
+    hex(bit_xor(md5_number_lower(concat_ws(',', seq, user_id, item_id, rating, liked, split_order))))
+        as fingerprint
+from features.events;

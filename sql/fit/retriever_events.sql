@@ -1,0 +1,6 @@
+-- One row per event that is a target or part of a history in the retriever's samples.
+create or replace table fit.retriever_events as
+select user_id, user_key, item_key
+from fit.events
+where liked
+qualify count(*) over (partition by user_key) > 1;

@@ -1,0 +1,11 @@
+-- One row: how the stored events are read and split.
+create table if not exists meta.log (
+    split varchar not null,
+    -- A strict log (MovieLens) has numeric ids, one rating a pair, and lists every user and item.
+    is_strict boolean not null,
+    rating_min double,
+    rating_max double,
+    liked_from double,
+    low_to double,
+    genre_attribute varchar
+);

@@ -1,0 +1,8 @@
+-- One row per stored event. `position` is its place in the input, which breaks ties in time.
+create table if not exists raw.events (
+    position bigint not null,
+    user_id varchar,
+    item_id varchar,
+    rating double,
+    occurred_at timestamp
+);

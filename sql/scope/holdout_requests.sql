@@ -1,0 +1,4 @@
+-- One row per request that has held-out events.
+select distinct request, user_id as request_id, user_id, user_key, as_of, last_seq
+from scope.holdout_targets
+order by last_seq, request;

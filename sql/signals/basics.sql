@@ -1,0 +1,11 @@
+-- One row per candidate: its place in the merge, the length of the history and what the model knows of it.
+select
+    candidates.candidate,
+    candidates.source_count,
+    1 / candidates.rank as reciprocal_candidate_rank,
+    ln(1 + requests.history_length) as log_history_length,
+    ln(1 + catalogue.liked_count) as log_liked_count,
+    candidates.item_code > 1 as retrieval_known_item
+from work.candidates
+inner join work.requests using (request)
+inner join scope.catalogue using (item_key);

@@ -1,0 +1,7 @@
+-- One row per run, stage, request and item: the merged, ranked and reranked lists in one relation.
+create or replace view stages.lists as
+select run_id, 'merged' as stage, request_id, item_id, rank from stages.merged
+union all
+select run_id, 'ranked' as stage, request_id, item_id, rank from stages.ranked
+union all
+select run_id, 'reranked' as stage, request_id, item_id, rank from stages.reranked;

@@ -1,0 +1,9 @@
+-- One row per run and request, with the user's group and number of liked items at that time.
+create table if not exists stages.requests (
+    run_id integer not null,
+    request_id varchar not null,
+    user_id varchar not null,
+    as_of timestamp not null,
+    user_group varchar not null,
+    history_length integer not null
+);

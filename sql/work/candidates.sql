@@ -1,0 +1,21 @@
+-- One row per (request, item) pair to score: the merged candidates, and any probes that they lack.
+-- `candidate` numbers the rows from 0. A probe has no `rank`, and never enters a list.
+create or replace table work.candidates as
+with pairs as (
+    select request, item_key, rank, bit_count(source_bits) as source_count from work.merged
+    union all
+    select distinct request, item_key, null as rank, 0 as source_count
+    from scope.probes
+    semi join work.batch using (request)
+    anti join work.merged using (request, item_key)
+)
+
+select
+    (row_number() over (order by pairs.request, pairs.rank, pairs.item_key) - 1)::integer as candidate,
+    pairs.*,
+    catalogue.item_code,
+    coalesce(batch.user_key, 0) as user_key
+from pairs
+inner join scope.catalogue using (item_key)
+inner join work.batch using (request)
+order by candidate;

@@ -1,0 +1,3 @@
+-- One row per request of the batch and event of its user that it can see.
+create or replace table work.history as
+select * from features.history_of('work.batch');

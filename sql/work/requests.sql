@@ -1,0 +1,27 @@
+-- One row per request of the batch, with its user group.
+-- A channel that lists its best `depth` offered items still fills its quota after the exclusions.
+create or replace table work.requests as
+with likes as (
+    select request, count(*) filter (where liked) as liked_items from work.seen
+    group by request
+),
+
+exclusions as (
+    select request, count(*) as excluded_items from work.excluded
+    group by request
+)
+
+select
+    batch.*,
+    coalesce(likes.liked_items, 0)::integer as history_length,
+    coalesce(exclusions.excluded_items, 0) + $recall_per_channel as depth,
+    case
+        when history_length = 0 then 'no_history'
+        when users.user_id is null then 'unseen_user'
+        when history_length < $short_history then 'short_history'
+        else 'warm'
+    end as user_group
+from work.batch
+left join likes using (request)
+left join exclusions using (request)
+left join model.users using (user_id);

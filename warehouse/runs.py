@@ -1,0 +1,44 @@
+"""Records a run: its rows wait in Parquet files, then land in one short transaction."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from tempfile import mkdtemp
+
+from recsys.warehouse.session import Session, literal
+
+STAGES = ("recall", "merged", "ranked", "reranked", "final")
+STAGE_TABLES = tuple(f"stages.{name}" for name in ("requests", *STAGES))
+
+
+class RunRecorder:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._folder = Path(mkdtemp(dir=session.scratch))
+        self._parts: defaultdict[str, list[Path]] = defaultdict(list)
+        self._fingerprint = session.row("features.summary")["fingerprint"]
+
+    def keep(self, tables: Iterable[str]) -> None:
+        """Set aside the current batch's rows of these tables, as the script of `output/` gives them."""
+        for table in tables:
+            part = self._folder / f"{table}-{len(self._parts[table])}.parquet"
+            rows = self._session.query(f"output.{table.partition('.')[2]}")
+            rows.drop("request", strict=False).write_parquet(part, compression="lz4", statistics=False)
+            self._parts[table].append(part)
+
+    def store(self, model: str, kind: str, protocol: Mapping[str, object]) -> int:
+        """Write the run, inside `Warehouse.writing`, and return its id."""
+        run_id: int = self._session.query(
+            "load.new_run",
+            model=model,
+            kind=kind,
+            protocol=json.dumps(protocol),
+            fingerprint=self._fingerprint,
+        ).item()
+        for table, parts in self._parts.items():
+            files = ", ".join(map(literal, parts))
+            self._session.db.execute(
+                f"insert into {table} by name select {run_id} as run_id, * from read_parquet([{files}])"
+            )
+        return run_id

@@ -1,0 +1,132 @@
+"""The warehouse folder: opening its DuckDB file, waiting for its lock, and its format version."""
+
+import shutil
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import duckdb
+
+from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.scripts import STORED_SCHEMAS, in_dependency_order, stored_digest
+from recsys.warehouse.session import Session, literal
+
+FORMAT_VERSION = 1
+LOCK_WAIT_SECONDS = 10.0
+# The oldest storage format that holds everything here, so that older DuckDB clients can open the file.
+STORAGE_VERSION = "v1.4.0"
+
+
+class Warehouse:
+    """A folder with `warehouse.duckdb` and `models/`. Locks are held only inside its `with` blocks."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.file = folder / "warehouse.duckdb"
+        self.models = folder / "models"
+
+    @contextmanager
+    def reading(self, session: Session) -> Iterator[None]:
+        """Attach the warehouse read-only, first bringing its definitions up to this release."""
+        self._require_file()
+        with self._attached(session, self.file, "read_only"):
+            if self._stored_digest(session, required=True) == stored_digest():
+                yield
+                return
+        with self.writing(session):
+            pass
+        with self.reading(session):
+            yield
+
+    @contextmanager
+    def writing(self, session: Session, *, create: bool = False) -> Iterator[None]:
+        """Attach the warehouse in one transaction: all of the block's writes land, or none."""
+        if create:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        else:
+            self._require_file()
+        options = "read_write" if self.file.exists() else f"storage_version {literal(STORAGE_VERSION)}"
+        with self._attached(session, self.file, options):
+            digest = self._stored_digest(session, required=not create)
+            session.db.begin()
+            try:
+                if digest != stored_digest():
+                    _install_everything(session)
+                yield
+            except BaseException:
+                session.db.rollback()
+                raise
+            session.db.commit()
+
+    @contextmanager
+    def snapshot(self, session: Session) -> Iterator[None]:
+        """Attach a private copy, so that long work blocks no other process."""
+        copy = session.scratch / self.file.name
+        with self.reading(session):
+            # The log goes first: closing any handle on the main file gives up this process's lock on it.
+            with suppress(FileNotFoundError):
+                shutil.copyfile(f"{self.file}.wal", f"{copy}.wal")
+            shutil.copyfile(self.file, copy)
+        with self._attached(session, copy, "read_only"):
+            yield
+
+    def _require_file(self) -> None:
+        if not self.file.exists():
+            raise self._empty()
+
+    def _empty(self) -> RecsysError:
+        return RecsysError(
+            f"There are no events in {self.folder}. "
+            "Run `recsys build-features SOURCE` first, or name another folder with --warehouse."
+        )
+
+    def _stored_digest(self, session: Session, *, required: bool) -> str | None:
+        try:
+            version, digest = session.db.execute("from meta.format").fetchall()[0]
+        except duckdb.CatalogException:
+            if required:
+                raise self._empty() from None
+            return None
+        if version > FORMAT_VERSION:
+            raise RecsysError(
+                f"{self.file} has format version {version}, and this release reads up to version "
+                f"{FORMAT_VERSION}. Upgrade recsys."
+            )
+        return str(digest)
+
+    @contextmanager
+    def _attached(self, session: Session, file: Path, options: str) -> Iterator[None]:
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        while True:
+            try:
+                session.db.execute(f"attach {literal(file)} as warehouse ({options}); use warehouse")
+                break
+            except duckdb.Error as error:
+                if "Conflicting lock" not in str(error):
+                    raise RecsysError(f"Cannot open {file}: {error}") from error
+                if time.monotonic() > deadline:
+                    holder = str(error).partition("Conflicting lock is held in ")[2].partition(". ")[0]
+                    raise RecsysError(f"{file} is in use by {holder}. Close that, then try again.") from error
+                time.sleep(0.1)
+        try:
+            yield
+        finally:
+            # After a fatal error, such as a full disk, DuckDB refuses every statement. That error is the news.
+            with suppress(duckdb.FatalException):
+                session.db.execute("use memory; detach warehouse")
+
+
+def install(session: Session, schemas: Iterable[str]) -> None:
+    """Create or refresh the relations of some stored schemas, each with its file's opening comment."""
+    for script in in_dependency_order(schemas):
+        session.run(script.name)
+        session.db.execute(f"comment on {script.object_type} {script.name} is {literal(script.description)}")
+
+
+def _install_everything(session: Session) -> None:
+    for schema in STORED_SCHEMAS:
+        session.db.execute(f"create schema if not exists {schema}")
+    install(session, STORED_SCHEMAS)
+    session.db.execute("delete from meta.format")
+    session.db.execute("insert into meta.format values (?, ?)", [FORMAT_VERSION, stored_digest()])
