@@ -34,8 +34,8 @@ def evaluate(
         with warehouse.reading(session):
             if session.row("features.summary")["fingerprint"] != model.manifest.fingerprint:
                 raise RecsysError(
-                    f"The events or their splits have changed since {model.name!r} was trained, so it may have "
-                    "learned from today's test events. Run `recsys train --holdout` again."
+                    f"The events or their splits have changed since {model.name!r} was trained, so it may "
+                    "have learned from today's test events. Run `recsys train --holdout` again."
                 )
             session.set(target_split=TEST, all_targets=all_targets)
             pipeline = open_pipeline(

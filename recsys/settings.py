@@ -123,7 +123,7 @@ class Settings(Section):
 
     def sql_parameters(self) -> dict[str, Any]:
         """Every setting under its name in `sql/`: `merge.budget` is `$merge_budget`."""
-        parameters = {}
+        parameters: dict[str, Any] = {}
         for name, value in self:
             if isinstance(value, Section):
                 parameters |= {f"{name}_{key}": setting for key, setting in value}

@@ -19,7 +19,7 @@ _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
 
 def to_csv(frame: pl.DataFrame) -> str:
-    """CSV in which no text is a formula. Ids (`*_id`) must stay verbatim, so one that is a formula is refused."""
+    """CSV in which no text is a formula. Ids (`*_id`) stay verbatim, so one that is a formula is refused."""
     frame = frame.with_columns(
         *(_as_json(frame[name]) for name in cs.expand_selector(frame, cs.nested())),
         (cs.enum() | cs.categorical()).cast(pl.String),
@@ -29,8 +29,8 @@ def to_csv(frame: pl.DataFrame) -> str:
         formulas = frame.filter(_is_formula(pl.col(name)))[name]
         if len(formulas):
             raise RecsysError(
-                f"The {name} {formulas[0]!r} would run as a formula in a spreadsheet, and ids are never altered. "
-                "Write Parquet or JSON instead."
+                f"The {name} {formulas[0]!r} would run as a formula in a spreadsheet, and ids are never "
+                "altered. Write Parquet or JSON instead."
             )
     header = pl.DataFrame({"name": frame.columns}).select(_escaped("name"))["name"]
     escaped = frame.with_columns(map(_escaped, cs.expand_selector(frame, cs.string() - ids)))

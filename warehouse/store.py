@@ -112,7 +112,7 @@ class Warehouse:
         try:
             yield
         finally:
-            # After a fatal error, such as a full disk, DuckDB refuses every statement. That error is the news.
+            # After a fatal error, such as a full disk, DuckDB refuses every statement.
             with suppress(duckdb.FatalException):
                 session.db.execute("use memory; detach warehouse")
 

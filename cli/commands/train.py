@@ -34,7 +34,8 @@ def train(
     )
     validation = model.manifest.training["validation"]
     print(
-        f"Trained {model.name}: validation Recall@20 {validation['recall@20']:.4f}, NDCG@20 {validation['ndcg@20']:.4f}."
+        f"Trained {model.name}: validation Recall@20 {validation['recall@20']:.4f}, "
+        f"NDCG@20 {validation['ndcg@20']:.4f}."
     )
 
 

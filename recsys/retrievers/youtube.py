@@ -8,7 +8,7 @@ from recsys.context import Context
 
 
 def encode(context: Context, rows: pl.DataFrame) -> dict[str, Array]:
-    """Rows of (user_key, history_keys) as codes: user [n, fields], history [n, h], its fields [n, h, fields]."""
+    """Rows of (user_key, history_keys) as codes, shaped [n, fields], [n, h] and [n, h, fields]."""
     session, settings = context.session, context.settings.retriever
     users = rows["user_key"].to_numpy()
     history = left_padded(rows["history_keys"], context.settings.history_size)

@@ -34,7 +34,7 @@ def seed_everything(seed: int) -> np.random.Generator:
 
 
 def export(network: Callable[..., tf.Tensor], examples: Mapping[str, Array], file: Path) -> float:
-    """Write a network as ONNX, reload it, and return its largest difference from the original on `examples`."""
+    """Write a network as ONNX, reload it, and return its largest error on `examples`."""
     examples = {name: values[:CHECKED_ROWS] for name, values in examples.items()}
     signature = [
         tf.TensorSpec((None, *values.shape[1:]), values.dtype, name) for name, values in examples.items()

@@ -47,7 +47,7 @@ class Dcn(tf.Module):
 
 
 def listwise_loss(logits: tf.Tensor, gains: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
-    """Mean over lists of -sum(p log softmax(logits)), with p the gains scaled to sum to 1. All are [lists, n]."""
+    """Mean over lists of -sum(p log softmax(logits)), p = gains / sum(gains). All are [lists, n]."""
     gains = tf.where(mask, gains, 0.0)
     targets = tf.math.divide_no_nan(gains, tf.reduce_sum(gains, axis=1, keepdims=True))
     log_probabilities = tf.nn.log_softmax(tf.where(mask, logits, -1e9))

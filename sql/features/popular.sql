@@ -1,7 +1,7 @@
 -- One row per item of the train split, ranked by its liked count there.
 create or replace view features.popular as
 select
-    row_number() over (order by liked_count desc, item_key) as rank,
+    row_number() over (order by liked_count desc, item_key asc) as rank,
     item_id,
     liked_count
 from features.liked_counts_of('features.train_events');

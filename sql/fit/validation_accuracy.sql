@@ -1,6 +1,7 @@
 -- One row per accuracy metric of the scores in `fit.scores` on the validation targets.
 with ranks as (
-    select request, item_key, row_number() over (partition by request order by score desc, item_key asc) as rank
+    select
+        request, item_key, row_number() over (partition by request order by score desc, item_key asc) as rank
     from fit.scores
 ),
 

@@ -7,9 +7,9 @@ select
     try_cast(rating as double) as rating,
     make_timestamp(try_cast(seconds as bigint) * 1000000) as occurred_at
 from read_csv(
-    $ratings, delim = '::', header = false, quote = '', auto_detect = false,
-    columns = { 'user_id': 'varchar', 'item_id': 'varchar', 'rating': 'varchar', 'seconds': 'varchar' }
-);
+        $ratings, delim = '::', header = false, quote = '', auto_detect = false,
+        columns = { 'user_id': 'varchar', 'item_id': 'varchar', 'rating': 'varchar', 'seconds': 'varchar' }
+    );
 
 create or replace table incoming.items as
 select
@@ -19,18 +19,22 @@ select
     try_cast(regexp_extract(title, '\((\d{4})\)\s*$', 1) as integer) as year,
     year // 10 * 10 as decade
 from read_csv(
-    $movies, delim = '::', header = false, quote = '', auto_detect = false, encoding = 'latin-1',
-    columns = { 'item_id': 'varchar', 'title': 'varchar', 'genres': 'varchar' }
-);
+        $movies, delim = '::', header = false, quote = '', auto_detect = false, encoding = 'latin-1',
+        columns = { 'item_id': 'varchar', 'title': 'varchar', 'genres': 'varchar' }
+    );
 
 create or replace table incoming.users as
 select *
 from read_csv(
-    $users, delim = '::', header = false, quote = '', auto_detect = false,
-    columns = {
-        'user_id': 'varchar', 'gender': 'varchar', 'age': 'varchar', 'occupation': 'varchar', 'zip_code': 'varchar'
-    }
-);
+        $users, delim = '::', header = false, quote = '', auto_detect = false,
+        columns = {
+            'user_id': 'varchar',
+            'gender': 'varchar',
+            'age': 'varchar',
+            'occupation': 'varchar',
+            'zip_code': 'varchar'
+        }
+    );
 
 create or replace table incoming.log as
 select

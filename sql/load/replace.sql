@@ -3,7 +3,8 @@ delete from raw.events;
 insert into raw.events by name select * from incoming.events;
 
 create or replace table raw.items as
-select item_id, title, available_from, available_until from raw.items where false
+select item_id, title, available_from, available_until from raw.items
+where false
 union all by name
 select * from incoming.items;
 

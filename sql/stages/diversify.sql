@@ -2,44 +2,50 @@
 -- A place takes the best candidate that extends no run past `max_runs`, or else the best one, as `relaxed`.
 -- `candidates` has `request`, `rank` and `traits`: a code per rule, distinct across rules, or null for none.
 create or replace macro stages.diversify(candidates, max_runs, places) as table
-with recursive picks as (
-    select
-        request,
-        0 as place,
-        null::integer as rank,
-        false as relaxed,
-        list_sort(list({ 'rank': rank::integer, 'traits': traits })) as queue,
-        []::integer[] as last_traits,
-        []::integer[] as runs
-    from query_table(candidates)
-    group by request
-    union all
-    select
-        request,
-        place + 1 as place,
-        pick.rank,
-        fitting is null as relaxed,
-        list_concat(queue[:choice - 1], queue[choice + 1:]) as queue,
-        pick.traits as last_traits,
-        list_transform(pick.traits, lambda trait, i: if(trait = last_traits[i], runs[i] + 1, 1)) as runs
-    from (
-        select *, coalesce(fitting, 1) as choice, queue[coalesce(fitting, 1)] as pick
+    with recursive picks as (
+        select
+            request,
+            0 as place,
+            null::integer as rank,
+            false as relaxed,
+            list_sort(list({ 'rank': rank::integer, 'traits': traits })) as queue,
+            []::integer[] as last_traits,
+            []::integer[] as runs
+        from query_table(candidates)
+        group by request
+        union all
+        select
+            request,
+            place + 1 as place,
+            pick.rank,
+            fitting is null as relaxed,
+            list_concat(queue[:choice - 1], queue[choice + 1:]) as queue,
+            pick.traits as last_traits,
+            list_transform(rules, lambda i: if(pick.traits[i] = last_traits[i], runs[i] + 1, 1)) as runs
         from (
-            select
-                *,
-                case
-                    when not list_has_any(queue[1].traits, blocked) then 1
-                    else list_position(list_transform(queue, lambda c: list_has_any(c.traits, blocked)), false)
-                end as fitting
+            select *, coalesce(fitting, 1) as choice, queue[coalesce(fitting, 1)] as pick
             from (
-                select *, list_filter(last_traits, lambda trait, i: runs[i] >= max_runs[i]) as blocked
-                from picks
-                where place < places and len(queue) > 0
+                select
+                    *,
+                    case
+                        when not list_has_any(queue[1].traits, barred) then 1
+                        else list_position(list_apply(queue, lambda c: list_has_any(c.traits, barred)), false)
+                    end as fitting
+                from (
+                    select
+                        *,
+                        generate_series(1, len(max_runs)) as rules,
+                        list_transform(
+                            generate_series(1, len(max_runs)),
+                            lambda i: if(runs[i] >= max_runs[i], last_traits[i], null)
+                        ) as barred
+                    from picks
+                    where place < places and len(queue) > 0
+                )
             )
         )
     )
-)
 
-select request, place, rank, relaxed
-from picks
-where place > 0;
+    select request, place, rank, relaxed
+    from picks
+    where place > 0;

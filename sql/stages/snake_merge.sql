@@ -1,32 +1,32 @@
 -- One row per request and merged item, at most `budget` a request. Channels take turns, there and back.
 -- `proposals` has `request`, `item_key`, `rank` and `channel_index` (from 0, below `channel_count`).
 create or replace macro stages.snake_merge(proposals, channel_count, budget) as table
-with visits as (
+    with visits as (
     -- A skipped candidate uses up its visit, so a proposal's turn follows from its rank alone.
+        select
+            request,
+            item_key,
+            channel_index,
+            rank * channel_count + if(rank % 2 = 1, channel_index, channel_count - 1 - channel_index) as turn
+        from query_table(proposals)
+    ),
+
+    first_visits as (
+        select
+            request,
+            item_key,
+            min(turn) as turn,
+            arg_min(channel_index, turn) as source_index,
+            bit_or(1 << channel_index) as source_bits
+        from visits
+        group by request, item_key
+    )
+
     select
         request,
         item_key,
-        channel_index,
-        rank * channel_count + if(rank % 2 = 1, channel_index, channel_count - 1 - channel_index) as turn
-    from query_table(proposals)
-),
-
-first_visits as (
-    select
-        request,
-        item_key,
-        min(turn) as turn,
-        arg_min(channel_index, turn) as source_index,
-        bit_or(1 << channel_index) as source_bits
-    from visits
-    group by request, item_key
-)
-
-select
-    request,
-    item_key,
-    row_number() over (partition by request order by turn) as rank,
-    source_index,
-    source_bits
-from first_visits
-qualify rank <= budget;
+        row_number() over (partition by request order by turn) as rank,
+        source_index,
+        source_bits
+    from first_visits
+    qualify rank <= budget;

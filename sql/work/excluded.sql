@@ -7,4 +7,6 @@ from work.batch
 cross join work.offered
 where
     not offered.throughout
-    and (batch.as_of not between offered.from_time and offered.until_time or batch.last_seq < offered.from_seq);
+    and (
+        batch.as_of not between offered.from_time and offered.until_time or batch.last_seq < offered.from_seq
+    );

@@ -13,7 +13,8 @@ with spans as (
 ),
 
 batch_span as (
-    select min(as_of) as first_time, max(as_of) as last_time, min(last_seq) as min_seq, max(last_seq) as max_seq
+    select
+        min(as_of) as first_time, max(as_of) as last_time, min(last_seq) as min_seq, max(last_seq) as max_seq
     from work.batch
 )
 

@@ -1,0 +1,52 @@
+"""Runs commands as whole processes, and measures their wall time and peak memory."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    megabytes: float
+    stdout: str
+
+
+def measure(*command: object) -> Measured:
+    with TemporaryFile("w+") as stdout, TemporaryFile("w+") as stderr:
+        start = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), stdout=stdout, stderr=stderr)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        stdout.seek(0)
+        stderr.seek(0)
+        if process.returncode:
+            sys.exit(f"{' '.join(map(str, command))} failed:\n{stderr.read()}")
+        return Measured(seconds, usage.ru_maxrss / 1024, stdout.read())
+
+
+def recsys(warehouse: Path, *arguments: object) -> Measured:
+    return measure(Path(sys.executable).with_name("recsys"), *arguments, "--warehouse", warehouse)
+
+
+def data_folder(name: str) -> Path:
+    if "RECSYS_DATA_DIR" not in os.environ:
+        sys.exit(f"Set RECSYS_DATA_DIR to a folder that holds {name}/.")
+    return Path(os.environ["RECSYS_DATA_DIR"]) / name
+
+
+def print_table(rows: list[dict[str, object]]) -> None:
+    """Print rows as a Markdown table, ready for the docs."""
+    header = list(dict.fromkeys(key for row in rows for key in row))
+    for cells in (header, ["---"] * len(header), *([row.get(key, "") for key in header] for row in rows)):
+        print(
+            "| "
+            + " | ".join(f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells)
+            + " |"
+        )
+    print(flush=True)
