@@ -1,0 +1,61 @@
+import shutil
+
+import pytest
+
+from recsys import synthetic
+from support.command import TRAIN, run
+from support.logs import build, load
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """A warehouse to check by hand, in which ids equal keys. Every user ends with items 7 and 8."""
+    items = [
+        (1, "One (1990)", "A"),
+        (2, "Two (1991)", "A|B"),
+        (3, "Three (1980)", "B"),
+        (4, "Four", "A"),
+        (5, "Five (2000)", "C"),
+        (6, "Six (1995)", "B"),
+        (7, "Seven (2001)", "C"),
+        (8, "Huit été (2002)", "C"),
+    ]
+    ratings = {
+        1: {1: 5, 2: 4},
+        2: {1: 5, 3: 4, 4: 4, 2: 2},
+        3: {1: 4, 2: 5, 3: 5, 5: 4},
+        4: {6: 5},
+        5: {1: 3},
+    }
+    events = [
+        (user, item, rating, second)
+        for user, own in ratings.items()
+        for second, (item, rating) in enumerate((own | {7: 5, 8: 5}).items())
+    ]
+    return build(tmp_path_factory.mktemp("tiny"), events, items)
+
+
+@pytest.fixture(scope="session")
+def source(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("synthetic")
+    synthetic.generate(folder, users=80, items=200, events=2400, layout="movielens")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def training(source, tmp_path_factory):
+    """A warehouse with the model `first`, and the process that trained it."""
+    warehouse = load(source, tmp_path_factory.mktemp("trained"))
+    return warehouse, run(warehouse, *TRAIN, "--name", "first")
+
+
+@pytest.fixture(scope="session")
+def trained(training):
+    """The trained warehouse, to read only."""
+    return training[0]
+
+
+@pytest.fixture
+def copied(trained, tmp_path):
+    """A copy of the trained warehouse, to change."""
+    return shutil.copytree(trained, tmp_path / "copy")

@@ -1,0 +1,86 @@
+"""What every registered channel, signal and ranker must do."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from recsys import Recsys
+from recsys.channels import CHANNELS
+from recsys.model_folder import ModelStore
+from recsys.rankers import RANKERS
+from recsys.rankers.encoder import Encoder
+from recsys.signals import SIGNALS, candidate_rows
+from support.tables import candidates_of, close_to, proposals, rows, run_batch
+
+QUOTA = 7
+
+
+@pytest.fixture
+def model(trained):
+    return ModelStore(trained / "models").load("first")
+
+
+@pytest.mark.parametrize("name", CHANNELS)
+def test_channel(name, trained, model):
+    seen = rows(trained, "select user_key, item_key from features.train_events")
+    settings = {"recall.channels": [name], "recall.per_channel": QUOTA}
+    with candidates_of(trained, settings, model.folder / "recall") as candidates:
+        session = candidates.session
+        if fit := CHANNELS[name].fit:
+            fit(candidates.context)
+        run_batch(candidates)
+        scores = session.read(f"channels.{name}")
+        assert scores.columns == ["request", "item_key", "score"]
+        assert scores["score"].cast(pl.Float64).is_finite().all(ignore_nulls=False)
+        assert scores.select("request", "item_key").is_unique().all()
+
+        found = session.read("work.recall").sort("request", "rank")
+        assert found["rank"].max() == QUOTA
+        assert not set(found.select("request", "item_key").rows()) & set(seen)
+        for own in found.partition_by("request"):
+            assert own["rank"].to_list() == list(range(1, len(own) + 1))
+            assert own.equals(own.sort("score", "item_key", descending=[True, False]))
+
+        together, request = proposals(session), found["request"][-1]
+        run_batch(candidates, request)
+        assert proposals(session) == close_to(row for row in together if row[0] == request)
+
+
+@pytest.mark.parametrize("name", SIGNALS)
+def test_signal(name, trained, model):
+    with candidates_of(trained, {"ranker.signals": [name]}, model.folder / "recall") as candidates:
+        run_batch(candidates)
+        together = candidate_rows(candidates.context)
+        for frame in SIGNALS[name](candidates.context):
+            assert frame.columns[0] == "candidate"
+            assert frame["candidate"].is_unique().all()
+        assert together.features.shape == (len(together.pairs), len(set(together.names)))
+        assert np.isfinite(together.features).all()
+        assert together.features.any()
+
+        request = together.pairs["request"][-1]
+        run_batch(candidates, request)
+        own = together.features[together.pairs["request"].to_numpy() == request]
+        np.testing.assert_allclose(candidate_rows(candidates.context).features, own, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", RANKERS)
+def test_ranker(name, copied, model):
+    if name != model.settings.ranker.kind:
+        settings = {"ranker.kind": name, "ranker.epochs": 1, "retriever.epochs": 1}
+        model = Recsys(copied).train("classic", settings=settings, recall_from="first")
+    ranker, folder = RANKERS[name], model.folder / "ranker"
+    with candidates_of(copied, {}, model.folder / "recall") as candidates:
+        run_batch(candidates)
+        inputs = Encoder(candidates.session, model.settings.ranker, folder)(
+            candidate_rows(candidates.context)
+        )
+    score = ranker.load(folder / ranker.file)
+    scores = score(inputs)
+    assert scores.shape == (len(inputs["numeric"]),)
+    assert np.isfinite(scores).all()
+    assert scores.std() > 0
+    assert not ranker.gives_probabilities or ((scores >= 0) & (scores <= 1)).all()
+    for part in slice(0, 0), slice(-1, None):
+        alone = score({key: values[part] for key, values in inputs.items()})
+        np.testing.assert_allclose(alone, scores[part], atol=1e-5)
