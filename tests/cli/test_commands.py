@@ -75,9 +75,10 @@ def test_evaluation_prints_the_metrics_that_it_stores(copied):
     recalls = [metrics[stage, "recall@100"] for stage in ("merged", "ranked", "reranked")]
     assert recalls[0] == recalls[1] == recalls[2] > 0
     assert metrics["ranked", "logloss"] is None
-    assert rows(copied, "select count(*) from eval.targets") == [(80,)]
+    tested = rows(copied, "select count(*) from features.events where split = 'test'")
+    assert rows(copied, "select count(*) from eval.targets") == tested
     assert "Recall@20 by user group" in run(copied, "evaluate", "--all-targets").stdout
-    assert rows(copied, "select value from eval.metrics where run_id = 2 and metric = 'targets'") == [(80,)]
+    assert rows(copied, "select value from eval.metrics where run_id = 2 and metric = 'targets'") == tested
 
 
 def test_sql_writes_only_when_asked(copied):
