@@ -63,7 +63,7 @@ class Recsys:
         chosen = self._models.load(model)
         log.info("Using the model %s", chosen.name)
         schema = {"request_id": pl.String, "user_id": pl.String, "as_of": pl.Datetime}
-        asked = None if user is None else pl.DataFrame([(user, user, as_of)], schema, orient="row")
+        asked = as_of if user is None else pl.DataFrame([(user, user, as_of)], schema, orient="row")
         return recommend(self._warehouse, chosen, asked, k, record=record or user is None)
 
     def evaluate(

@@ -30,6 +30,10 @@ class Evaluation:
 def evaluate(
     warehouse: Warehouse, model: Model, *, with_validation_history: bool, all_targets: bool
 ) -> Evaluation:
+    if not model.settings.holdout:
+        recorded = [("validation", *pair) for pair in model.manifest.training["validation"].items()]
+        metrics = pl.DataFrame(recorded, ["stage", "metric", "value"], orient="row")
+        return Evaluation(model.name, None, metrics, pl.DataFrame(), pl.DataFrame())
     with Session() as session:
         with warehouse.reading(session):
             if session.row("features.summary")["fingerprint"] != model.manifest.fingerprint:

@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
+import polars as pl
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
@@ -86,6 +87,7 @@ class ModelStore:
                     "is missing" if file not in actual else "was changed" if file in expected else "was added"
                 )
                 raise _damaged(name, f"{file} {fault}")
+        _check_vectors(model)
         return model
 
     def require(self, name: str) -> None:
@@ -140,6 +142,15 @@ class ModelStore:
             return Model(folder, Manifest.model_validate_json(content))
         except (OSError, ValueError, KeyError, TypeError, ValidationError) as error:
             raise _damaged(name, f"{MANIFEST_FILE} cannot be read") from error
+
+
+def _check_vectors(model: Model) -> None:
+    codes = pl.read_parquet(model.folder / "recall" / "items.parquet", glob=False)["item_code"]
+    vectors = pl.read_parquet(model.folder / "recall" / "item_vectors.parquet", glob=False)
+    if not codes.is_sorted() or not codes.equals(vectors["item_code"]):
+        raise _damaged(model.name, "its item vectors are not in the order of its vocabulary")
+    if (vectors["vector"].list.len() != model.settings.retriever.dimensions).any():
+        raise _damaged(model.name, "its item vectors do not have the width that its settings state")
 
 
 def _damaged(name: str, fault: str) -> RecsysError:

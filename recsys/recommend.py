@@ -1,5 +1,7 @@
 """Answers requests with a trained model."""
 
+from datetime import datetime
+
 import polars as pl
 
 from recsys.context import Context
@@ -18,12 +20,13 @@ def open_pipeline(session: Session, model: Model, last_split: int, k: int) -> Pi
 
 
 def recommend(
-    warehouse: Warehouse, model: Model, asked: pl.DataFrame | None, k: int, *, record: bool
+    warehouse: Warehouse, model: Model, asked: pl.DataFrame | datetime | None, k: int, *, record: bool
 ) -> pl.DataFrame:
-    """Lists for rows of (request_id, user_id, as_of), or for every user, in the order asked."""
+    """Lists for rows of (request_id, user_id, as_of), or else for every user at one time, in the order asked."""
     with Session() as session:
         with warehouse.reading(session):
-            asked = session.query("scope.every_user") if asked is None else asked
+            if not isinstance(asked, pl.DataFrame):
+                asked = session.query("scope.every_user", as_of=asked)
             session.put("scope.asked", asked.with_row_index("request"))
             requests = session.query("scope.live_requests")
             _require_known_users(requests)

@@ -54,6 +54,8 @@ def nearest_neighbours(item_vectors: pl.DataFrame, k: int) -> pl.DataFrame:
     codes, vectors = item_vectors["item_code"].to_numpy(), matrix(item_vectors["vector"])
     itself = np.arange(len(codes))
     found = top_scores(vectors, vectors, k, (itself, itself))
+    # Rows come in code order within an item, so the ordinal rank breaks a tie by id.
+    found = found.filter(pl.col("score").rank("ordinal", descending=True).over("query") <= k)
     return found.select(item_code=codes[found["query"]], neighbour_code=codes[found["vector"]], score="score")
 
 

@@ -15,7 +15,11 @@ def validate(session: Session) -> None:
         if count:
             examples = session.select("from query_table(?) order by all limit ?", check.name, EXAMPLE_ROWS)
             rows = (", ".join(f"{key}={value}" for key, value in row.items()) for row in examples.to_dicts())
-            failures.append("\n    ".join([f"  {check.name}: {count:,} rows. {check.description}", *rows]))
+            failures.append(
+                "\n    ".join(
+                    [f"  {check.name}: {count:,} row{'s' * (count > 1)}. {check.description}", *rows]
+                )
+            )
     if failures:
         raise RecsysError(
             "\n".join(

@@ -7,6 +7,7 @@ import typer
 
 from recsys.cli.options import DEFAULT_WAREHOUSE, ModelOption, WarehouseOption, connect
 from recsys.cli.terminal import show
+from recsys.progress import log
 
 if TYPE_CHECKING:
     from recsys.evaluate import Evaluation
@@ -29,8 +30,12 @@ def evaluate(
     )
     if form == "json":
         print(json.dumps(vars(result), default=lambda frame: frame.to_dicts()))
+    elif result.run_id is None:
+        show(result.metrics, f"{result.model}: validation results recorded in training")
     else:
         _show(result)
+    if result.run_id is None:
+        log.info("This model learned from all events. For test results, run `recsys train --holdout` first.")
 
 
 def _show(result: "Evaluation") -> None:

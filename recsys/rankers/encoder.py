@@ -9,6 +9,7 @@ from recsys import vocabulary
 from recsys.arrays import Array
 from recsys.settings import Ranker
 from recsys.signals import Rows
+from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.session import Session
 
 SCALER_FILE = "scaler.parquet"
@@ -53,6 +54,8 @@ class Encoder:
 
     def __call__(self, rows: Rows) -> dict[str, Array]:
         """`numeric` [rows, features] and `codes` [rows, fields]."""
+        if rows.names != self.scaler["feature"].to_list():
+            raise RecsysError("This model's ranker was trained on other features. Train it again.")
         numeric = np.subtract(rows.features, self.scaler["mean"].to_numpy(), order="C")
         numeric /= self.scaler["scale"].to_numpy()
         codes = [

@@ -13,7 +13,7 @@ select
     $run_id as run_id,
     'recall' as stage,
     unnest(['proposals', 'duplicate_share']) as metric,
-    unnest([count(*), 1 - count(distinct request_id, item_id) / nullif(count(*), 0)]) as value
+    unnest([count(*), 1 - count(distinct row(request_id, item_id)) / nullif(count(*), 0)]) as value
 from stages.recall
 where run_id = $run_id
 union all

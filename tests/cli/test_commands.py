@@ -118,8 +118,10 @@ def test_a_mistake_gets_one_message(trained, arguments, message):
     assert message in refusal(trained, *arguments)
 
 
-def test_a_time_given_with_all_is_not_silently_ignored(copied):
-    assert "--as-of" in refusal(copied, "recommend", "--all", "--as-of", "2000-01-01")
+def test_a_time_given_with_all_is_the_time_of_every_request(copied):
+    run(copied, "recommend", "--all", "--as-of", "2000-01-01")
+    times = Recsys(copied).sql("select distinct as_of::varchar from stages.requests")
+    assert times.rows() == [("2000-01-01 00:00:00",)]
 
 
 def test_recommending_without_a_model_says_to_train(tiny):
