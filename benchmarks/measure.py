@@ -44,9 +44,11 @@ def print_table(rows: list[dict[str, object]]) -> None:
     """Print rows as a Markdown table, ready for the docs."""
     header = list(dict.fromkeys(key for row in rows for key in row))
     for cells in (header, ["---"] * len(header), *([row.get(key, "") for key in header] for row in rows)):
-        print(
-            "| "
-            + " | ".join(f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells)
-            + " |"
-        )
+        print("| " + " | ".join(map(_cell, cells)) + " |")
     print(flush=True)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
+    return str(value)

@@ -22,7 +22,7 @@ def open_pipeline(session: Session, model: Model, last_split: int, k: int) -> Pi
 def recommend(
     warehouse: Warehouse, model: Model, asked: pl.DataFrame | datetime | None, k: int, *, record: bool
 ) -> pl.DataFrame:
-    """Lists for rows of (request_id, user_id, as_of), or else for every user at one time, in the order asked."""
+    """Lists for rows of (request_id, user_id, as_of), or else for every user at one time."""
     with Session() as session:
         with warehouse.reading(session):
             if not isinstance(asked, pl.DataFrame):

@@ -19,7 +19,7 @@ import tensorflow_recommenders as tfrs
 import tf2onnx
 import tf_keras as keras
 
-__all__ = ["export", "keras", "seed_everything", "tf", "tfrs"]
+__all__ = ["embedding", "export", "keras", "seed_everything", "tf", "tfrs"]
 
 tf.get_logger().setLevel(logging.ERROR)
 logging.getLogger("tf2onnx").setLevel(logging.ERROR)
@@ -31,6 +31,11 @@ def seed_everything(seed: int) -> np.random.Generator:
     keras.utils.set_random_seed(seed)
     tf.config.experimental.enable_op_determinism()
     return np.random.default_rng(seed)
+
+
+def embedding(rows: int, width: int, deviation: float) -> keras.layers.Embedding:
+    initializer = keras.initializers.RandomNormal(stddev=deviation)
+    return keras.layers.Embedding(rows, width, embeddings_initializer=initializer)
 
 
 def export(network: Callable[..., tf.Tensor], examples: Mapping[str, Array], file: Path) -> float:

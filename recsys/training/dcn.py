@@ -23,7 +23,7 @@ class Dcn(tf.Module):
         self.fields = [keras.layers.Embedding(size, settings.dimensions) for size in field_sizes]
         self.crosses = [tfrs.layers.dcn.Cross() for _ in range(settings.cross_layers)]
         self.hidden = [keras.layers.Dense(units, "relu") for units in settings.hidden]
-        self.logit = keras.layers.Dense(1)
+        self.logit = keras.layers.Dense(1, kernel_initializer="zeros")
 
     def __call__(
         self, numeric: tf.Tensor, codes: tf.Tensor, noise_seed: tf.Tensor | None = None

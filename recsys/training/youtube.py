@@ -10,11 +10,13 @@ from recsys.context import RETRIEVER_FILE, Context
 from recsys.progress import log, track
 from recsys.retrievers.youtube import encode
 from recsys.settings import Retriever
-from recsys.training.backend import export, keras, seed_everything, tf
+from recsys.training.backend import embedding, export, keras, seed_everything, tf
 from recsys.vocabulary import FIRST_CODE, PADDING, field_sizes, fit_vocabulary, item_codes
 from recsys.warehouse.errors import RecsysError
 
 STEPS_PER_CALL = 200
+# Vectors are normalised, so short ones turn faster. Keras's default start leaves three epochs too few.
+INITIAL_DEVIATION = 0.01
 
 
 class YouTubeDnn(tf.Module):
@@ -23,9 +25,9 @@ class YouTubeDnn(tf.Module):
     def __init__(self, settings: Retriever, items: int, user_sizes: list[int], item_sizes: list[int]) -> None:
         super().__init__()
         width = settings.dimensions
-        self.items = keras.layers.Embedding(FIRST_CODE + items, width)
-        self.user_fields = [keras.layers.Embedding(size, width) for size in user_sizes]
-        self.item_fields = [keras.layers.Embedding(size, width) for size in item_sizes]
+        self.items = embedding(FIRST_CODE + items, width, INITIAL_DEVIATION)
+        self.user_fields = [embedding(size, width, INITIAL_DEVIATION) for size in user_sizes]
+        self.item_fields = [embedding(size, width, INITIAL_DEVIATION) for size in item_sizes]
         hidden = [keras.layers.Dense(units, "relu") for units in settings.hidden]
         self.tower = keras.Sequential([*hidden, keras.layers.Dense(width)])
 
