@@ -1,47 +1,79 @@
 -- One row per event, with its split. `seq` is its place in the whole log by time, then input position.
--- `split_order` is 1 for train, 2 for validation, 3 for test and 4 for cold_start.
+-- `split_order` is the period it falls in: 1 train, 2 validation, 3 test, 4 cold_start. `split` names that
+-- period, but is `repeat` when the user first met the item in an earlier one, so no pair is in two splits.
 create or replace table features.events as
 with ordered as (
     select
         users.user_key,
         items.item_key,
         events.rating,
+        events.liked,
+        events.low,
         events.occurred_at,
         row_number() over (order by events.occurred_at, events.position)::integer as seq
-    from raw.events
+    from raw.judged_events as events
     inner join features.users using (user_id)
     inner join features.items using (item_id)
 ),
 
-counted as (
-    select
-        *,
-        row_number() over (partition by user_key order by seq desc) as place_from_end,
-        count(*) over (partition by user_key) as user_events
+contacts as (
+    select *, min(seq) over (partition by user_key, item_key) as first_contact_seq
     from ordered
 ),
 
-split as (
+-- The first place of each period. Leave-last-out starts them at a user's last two new items.
+user_periods as (
+    select user_key, max(seq, 3) as latest
+    from contacts
+    where seq = first_contact_seq and (select log.split = 'leave-last-out' from meta.log)
+    group by user_key
+),
+
+time_cuts as (
+    select quantile_disc(occurred_at, [0.8, 0.9]) as instants
+    from raw.events
+    where (select log.split = 'time' from meta.log)
+),
+
+time_periods as (
     select
-        *,
-        (case when user_events < 3 then 4 else greatest(4 - place_from_end, 1) end)::tinyint as split_order
-    from counted
+        count(*) filter (where events.occurred_at <= time_cuts.instants[1]) + 1 as validation_from,
+        count(*) filter (where events.occurred_at <= time_cuts.instants[2]) + 1 as test_from
+    from raw.events
+    cross join time_cuts
+),
+
+periods as (
+    select
+        contacts.*,
+        coalesce(user_periods.latest[2], time_periods.validation_from) as validation_seq,
+        coalesce(user_periods.latest[1], time_periods.test_from) as test_seq,
+        case
+            when len(user_periods.latest) < 3 then 4
+            else 1 + (seq >= validation_seq)::integer + (seq >= test_seq)::integer
+        end::tinyint as split_order,
+        split_order < 4
+        and first_contact_seq < [0, validation_seq, test_seq][split_order] as met_earlier
+    from contacts
+    left join user_periods using (user_key)
+    cross join time_periods
 )
 
 select
     users.user_id,
     items.item_id,
-    split.rating,
-    split.occurred_at,
-    ['train', 'validation', 'test', 'cold_start'][split.split_order] as split,
-    coalesce(split.rating >= log.liked_from, true) as liked,
-    coalesce(split.rating <= log.low_to, false) as low,
-    split.user_key,
-    split.item_key,
-    split.seq,
-    split.split_order
-from split
+    periods.rating,
+    periods.occurred_at,
+    if(periods.met_earlier, 'repeat', ['train', 'validation', 'test', 'cold_start'][periods.split_order])
+        as split,
+    periods.liked,
+    periods.low,
+    periods.seq = periods.first_contact_seq as is_first_contact,
+    periods.user_key,
+    periods.item_key,
+    periods.seq,
+    periods.split_order
+from periods
 inner join features.users using (user_key)
 inner join features.items using (item_key)
-cross join meta.log
-order by split.user_key, split.seq;
+order by periods.user_key, periods.seq;

@@ -3,6 +3,7 @@ create or replace table features.summary as
 select
     count(*) as events,
     count(*) filter (where liked) as liked_events,
+    avg((not is_first_contact)::integer) as repeat_share,
     (select count(*) from features.users) as users,
     (select count(*) from features.items) as items,
     min(occurred_at) as first_at,
