@@ -1,22 +1,132 @@
 """`recsys build-features`."""
 
-from pathlib import Path
-from typing import Annotated
+from collections.abc import Iterator
+from typing import Annotated, Any
 
 import typer
 
-from recsys.cli.options import DEFAULT_WAREHOUSE, WarehouseOption, connect
+from recsys import RecsysError
+from recsys.cli.options import DEFAULT_WAREHOUSE, ConfigOption, WarehouseOption, connect
+from recsys.cli.terminal import printable
+
+HIGH_REPEAT_SHARE = 0.2
+COMMA_SEPARATED = ("liked_events", "unliked_events", "ignored_events", "rating_scale", "header")
+
+Text = str | None
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
 
 
 def build_features(
-    source: Annotated[Path, typer.Argument(help="A MovieLens-1M folder or zip.")],
+    source: Annotated[
+        Text,
+        typer.Argument(
+            help="Events: CSV, TSV, Parquet, JSON Lines, a glob, FILE.duckdb:TABLE, or MovieLens."
+        ),
+    ] = None,
+    items: Annotated[Text, _option("FILE", "Items, with their titles and attributes.")] = None,
+    users: Annotated[Text, _option("FILE", "Users, with their attributes.")] = None,
+    append: Annotated[
+        bool, typer.Option("--append", help="Add to the stored log, with its options.")
+    ] = False,
     replace: Annotated[
         bool, typer.Option("--replace", help="Drop stored events that the source lacks.")
     ] = False,
+    config: ConfigOption = None,
+    split: Annotated[Text, _option("KIND", "leave-last-out (for MovieLens) or time (otherwise).")] = None,
+    user_column: Annotated[Text, _option("NAME", "Column of user ids.")] = None,
+    item_column: Annotated[Text, _option("NAME", "Column of item ids.")] = None,
+    time_column: Annotated[Text, _option("NAME", "Column of times.")] = None,
+    rating_column: Annotated[Text, _option("NAME", "Column of ratings; '' for none.")] = None,
+    event_column: Annotated[Text, _option("NAME", "Column of event types; '' for none.")] = None,
+    event_id_column: Annotated[Text, _option("NAME", "Column of unique event ids; '' for none.")] = None,
+    quantity_column: Annotated[Text, _option("NAME", "Column of quantities; '' for none.")] = None,
+    title_column: Annotated[Text, _option("NAME", "Column of item titles, in the log or the items.")] = None,
+    items_id_column: Annotated[Text, _option("NAME", "Id column of the item file.")] = None,
+    users_id_column: Annotated[Text, _option("NAME", "Id column of the user file.")] = None,
+    genre_column: Annotated[Text, _option("NAME", "Item attribute that serves as genre.")] = None,
+    role: Annotated[
+        list[str] | None, _option("NAME=ROLE", "category, multi, number, text, id or vector. Repeatable.")
+    ] = None,
+    filter: Annotated[Text, _option("SQL", "Keep only the events that meet this condition.")] = None,
+    rating_scale: Annotated[Text, _option("MIN,MAX", "Range of valid ratings.")] = None,
+    liked_from: Annotated[float | None, _option("RATING", "Lowest liked rating.")] = None,
+    low_to: Annotated[float | None, _option("RATING", "Highest rating that counts as low.")] = None,
+    liked_events: Annotated[Text, _option("A,B", "Event types that are likes.")] = None,
+    unliked_events: Annotated[Text, _option("A,B", "Event types that are seen, but not liked.")] = None,
+    ignored_events: Annotated[Text, _option("A,B", "Event types to leave out, such as impressions.")] = None,
+    returns: Annotated[Text, _option("RULE", "ignore or unliked, for quantities of 0 or less.")] = None,
+    date_order: Annotated[Text, _option("ORDER", "day-first or month-first, for 01/02/2024.")] = None,
+    time_format: Annotated[Text, _option("FORMAT", "A strptime format, or seconds.")] = None,
+    reject_invalid: Annotated[
+        bool | None,
+        typer.Option(
+            "--reject-invalid/--stop-on-invalid", help="Set invalid rows aside in raw.rejected_events."
+        ),
+    ] = None,
+    encoding: Annotated[Text, _option("NAME", "Encoding of text files. Default: utf-8.")] = None,
+    delimiter: Annotated[Text, _option("TEXT", "Delimiter, unless a comma, tab, semicolon or pipe.")] = None,
+    header: Annotated[Text, _option("A,B,C", "Column names, for events without a header row.")] = None,
     warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
 ) -> None:
     """Load and check a log, and build the feature tables."""
-    summary = connect(warehouse).build_features(source, replace=replace)
-    print(
-        f"Stored {summary['events']:,} events of {summary['users']:,} users and {summary['items']:,} items."
+    # Every parameter but these two is a keyword argument of the API.
+    given = {name: value for name, value in locals().items() if value is not None}
+    del given["warehouse"]
+    for name in COMMA_SEPARATED:
+        if name in given:
+            given[name] = given[name].split(",")
+    if pairs := given.pop("role", None):
+        if not all("=" in pair for pair in pairs):
+            raise RecsysError("--role takes NAME=ROLE, as in --role brand=category.")
+        given["roles"] = dict(pair.rsplit("=", 1) for pair in pairs)
+    for line in _report(connect(warehouse).build_features(**given), append=append):
+        print(printable(line))
+
+
+def _report(built: dict[str, Any], *, append: bool) -> Iterator[str]:
+    yield f"Stored {built['events']:,} events of {built['users']:,} users and {built['items']:,} items."
+    yield f"Times: {built['first_at']} to {built['last_at']} UTC. Split: {built['options']['split']}."
+    if built["last_at"].year == 1970:
+        yield "All times fall in 1970. If they are not Unix seconds, export them as dates and build again."
+    if built["columns"]:
+        yield "Columns: " + ", ".join(f"{field} = {name}" for field, name in built["columns"].items()) + "."
+    if built["unused_columns"]:
+        yield f"Columns not stored: {', '.join(built['unused_columns'])}."
+    for entity, roles in built["roles"].items():
+        if roles:
+            yield f"{entity.title()} attributes: {', '.join(f'{n} ({role})' for n, role in roles.items())}."
+    if built["genre_attribute"]:
+        yield f"Genre: {built['genre_attribute']}."
+    yield f"Liked: {_liked_rule(built['options'])} ({built['liked_events']:,} events)."
+    if append:
+        yield (
+            f"Added {built['added_events']:,} events, {built['added_items']:,} item rows and "
+            f"{built['added_users']:,} user rows. Updated {built['updated_items']:,} items and "
+            f"{built['updated_users']:,} users."
+        )
+    left_out = {
+        "skipped_events": "Skipped {:,} events that were already stored or read.",
+        "filtered_rows": "Filtered out {:,} rows.",
+        "ignored_rows": "Ignored {:,} rows for their event type or quantity.",
+        "rejected_rows": "Rejected {:,} invalid rows: see raw.rejected_events.",
+    }
+    yield from (text.format(built[count]) for count, text in left_out.items() if built[count])
+    advice = " To recommend items again, use `recsys train --repeats`."
+    share = built["repeat_share"]
+    yield f"Repeats: {share:.1%} of events repeat a user's earlier item." + advice * (
+        share >= HIGH_REPEAT_SHARE
     )
+
+
+def _liked_rule(options: dict[str, Any]) -> str:
+    rules = []
+    if options["liked_from"] is not None:
+        rules.append(f"rating >= {options['liked_from']:g}")
+    if options["liked_events"]:
+        rules.append(f"event type in {', '.join(options['liked_events'])}")
+    if options["returns"] == "unliked":
+        rules.append("quantity > 0")
+    return " and ".join(rules) or "every event"

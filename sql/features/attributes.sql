@@ -1,4 +1,5 @@
 -- One row per value of a user's or item's attribute, its id included. `value_index` orders multiple values.
+-- Text, id-like and vector columns stay in `raw`.
 create or replace table features.attributes as
 with records as (
     select 'user' as entity, users.user_key as entity_key, to_json(listed) as record
@@ -20,6 +21,13 @@ value_lists as (
     where
         field.type != 'NULL'
         and field.key not in (records.entity || '_id', 'title', 'available_from', 'available_until')
+        and not exists (
+            select 1 from meta.attributes as roles
+            where
+                roles.entity = records.entity
+                and roles.attribute = field.key
+                and roles.role in ('text', 'id', 'vector')
+        )
     union all
     select 'user' as entity, user_key, 'user_id' as attribute, [user_id] as value_list from features.users
     union all

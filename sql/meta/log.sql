@@ -9,3 +9,7 @@ create table if not exists meta.log (
     low_to double,
     genre_attribute varchar
 );
+
+alter table meta.log add column if not exists unliked_events varchar[];
+-- The source options as JSON, which an append reuses.
+alter table meta.log add column if not exists options varchar;

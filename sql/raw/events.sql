@@ -6,3 +6,7 @@ create table if not exists raw.events (
     rating double,
     occurred_at timestamp
 );
+
+alter table raw.events add column if not exists event_type varchar;
+alter table raw.events add column if not exists event_id varchar;
+alter table raw.events add column if not exists is_return boolean;

@@ -1,32 +1,139 @@
-"""Stages MovieLens-1M, from its folder or zip, in the `incoming` schema."""
+"""Reads MovieLens 100K, 1M, 10M and the CSV editions, from a folder or a zip."""
 
-import hashlib
+import os
 import zipfile
+from dataclasses import dataclass
 from pathlib import Path
 
-import duckdb
-import polars as pl
-
 from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.session import Session
+from recsys.warehouse.readers.delimited import file_literal
+from recsys.warehouse.readers.entities import EntityReader
+from recsys.warehouse.readers.events import EventReader
+from recsys.warehouse.readers.tables import Source, Table, explained, show
+from recsys.warehouse.session import Session, literal
+from recsys.warehouse.source_options import SourceOptions
 
-FILES = ("ratings.dat", "movies.dat", "users.dat")
+RATINGS = ("user_id", "item_id", "rating", "timestamp")
+MOVIES = ("item_id", "title", "genres")
+GENRES_100K = (
+    *("unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama"),
+    *(
+        "Fantasy",
+        "Film-Noir",
+        "Horror",
+        "Musical",
+        "Mystery",
+        "Romance",
+        "Sci-Fi",
+        "Thriller",
+        "War",
+        "Western",
+    ),
+)
+USER_ROLES = dict.fromkeys(("gender", "age", "occupation", "zip_code"), "category")
 
 
-def read_movielens(session: Session, source: Path) -> None:
-    folder = source
-    if zipfile.is_zipfile(source):
-        folder = session.scratch / "unzipped"
-        with zipfile.ZipFile(source) as archive:
-            archive.extractall(folder)
-    paths = {name: next(folder.rglob(name), None) for name in FILES}
-    found = {name: path for name, path in paths.items() if path}
-    if len(found) < len(FILES):
-        missing = ", ".join(name for name in FILES if name not in found)
-        raise RecsysError(f"{source} is not a MovieLens-1M folder or zip: it has no {missing}.")
-    try:
-        session.run("load.movielens_1m", **{path.stem: str(path) for path in found.values()})
-    except duckdb.InvalidInputException as error:
-        raise RecsysError(f"Cannot read {source}: {str(error).partition('Possible')[0].strip()}") from error
-    digests = [hashlib.sha256(path.read_bytes()).hexdigest() for path in found.values()]
-    session.put("incoming.sources", pl.DataFrame({"source_name": list(found), "sha256": digests}))
+@dataclass(frozen=True)
+class File:
+    name: str
+    delimiter: str
+    columns: tuple[str, ...]
+    encoding: str = "utf-8"
+
+    def show(self, session: Session, folder: Path) -> Table:
+        columns = ", ".join(f"{literal(name)}: 'varchar'" for name in self.columns)
+        is_csv = self.name.endswith(".csv")
+        quote = literal('"' if is_csv else "")
+        scan = f"""read_csv(
+            {file_literal(folder / self.name)}, columns = {{{columns}}}, delim = {literal(self.delimiter)},
+            header = {is_csv}, quote = {quote}, escape = {quote}, encoding = {literal(self.encoding)},
+            auto_detect = false, hive_partitioning = false)"""
+        return show(session, self.name, scan)
+
+
+@dataclass(frozen=True)
+class Edition:
+    ratings: File
+    movies: File
+    users: File | None
+    lowest_rating: float
+
+    @property
+    def names(self) -> list[str]:
+        return [file.name for file in (self.ratings, self.movies, self.users) if file]
+
+
+EDITIONS = (
+    Edition(
+        File("ratings.dat", "::", RATINGS),
+        File("movies.dat", "::", MOVIES, "latin-1"),
+        File("users.dat", "::", ("user_id", "gender", "age", "occupation", "zip_code")),
+        1,
+    ),
+    Edition(File("ratings.dat", "::", RATINGS), File("movies.dat", "::", MOVIES), None, 0.5),
+    Edition(File("ratings.csv", ",", RATINGS), File("movies.csv", ",", MOVIES), None, 0.5),
+    Edition(
+        File("u.data", "\t", RATINGS),
+        File("u.item", "|", ("item_id", "title", "released", "on_video", "url", *GENRES_100K), "latin-1"),
+        File("u.user", "|", ("user_id", "age", "gender", "occupation", "zip_code")),
+        1,
+    ),
+)
+
+
+@dataclass(frozen=True)
+class MovieLens:
+    folder: Path
+    edition: Edition
+
+    def options(self, given: SourceOptions) -> SourceOptions:
+        scale = self.edition.lowest_rating, 5
+        return given.with_defaults(split="leave-last-out", rating_scale=scale, time_format="seconds")
+
+    def read(self, session: Session, events: EventReader, entities: EntityReader) -> None:
+        edition = self.edition
+        with explained(str(self.folder / edition.ratings.name)):
+            events.add(edition.ratings.show(session, self.folder))
+        with explained(str(self.folder / edition.movies.name)):
+            movies = edition.movies.show(session, self.folder)
+            if "genres" in movies.columns:
+                session.db.execute("create table incoming.movies as from incoming.source")
+            else:
+                session.run("load.movielens_flags", genres=list(GENRES_100K))
+            session.run("load.movielens_movies")
+            roles = {"genres": "multi", "year": "number", "decade": "number"}
+            entities.add("item", show(session, movies.name, "incoming.dated_movies"), roles)
+        if edition.users:
+            with explained(str(self.folder / edition.users.name)):
+                entities.add("user", edition.users.show(session, self.folder), USER_ROLES)
+
+
+def find_movielens(session: Session, source: Source) -> MovieLens | None:
+    """The edition in a folder or zip; None for any other kind of source."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    folder = Path(source).expanduser()
+    if folder.suffix.lower() == ".zip" and folder.is_file():
+        try:
+            with zipfile.ZipFile(folder) as archive:
+                wanted = {name for edition in EDITIONS for name in edition.names}
+                folder = session.scratch / "unzipped"
+                archive.extractall(folder, [name for name in archive.namelist() if Path(name).name in wanted])
+        except zipfile.BadZipFile as error:
+            raise RecsysError(f"{source} is a damaged zip file ({error}). Fetch it again.") from error
+    elif not folder.is_dir():
+        return None
+    for places in ([folder], sorted(folder.glob("*/"))):
+        found = [
+            MovieLens(place, editions[0])
+            for place in places
+            if (editions := [e for e in EDITIONS if all((place / name).is_file() for name in e.names)])
+        ]
+        if len(found) > 1:
+            raise RecsysError(f"{source} holds several MovieLens folders. Name one of them.")
+        if found:
+            return found[0]
+    raise RecsysError(
+        f"{source} is not a MovieLens folder or zip: it has no ratings.dat and movies.dat, ratings.csv and "
+        "movies.csv, or u.data, u.item and u.user. For any other log, name its file or a quoted glob."
+    )

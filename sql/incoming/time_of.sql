@@ -1,0 +1,25 @@
+-- A time in any usual spelling as UTC, or else null. The size of a Unix time tells its unit.
+create or replace macro incoming.time_of(cell, date_order) as (
+    case
+        -- 20240331 could be a date or Unix seconds.
+        when length(cell) = 8 and regexp_full_match(cell, '(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d') then null
+        when regexp_full_match(cell, '\d{1,11}') then make_timestamp(cell::bigint * 1000000)
+        when regexp_full_match(cell, '\d{1,11}\.\d+') then make_timestamp((cell::double * 1e6)::bigint)
+        when regexp_full_match(cell, '\d{12,14}(\.\d+)?') then make_timestamp((cell::double * 1e3)::bigint)
+        when regexp_full_match(cell, '\d{15,17}') then make_timestamp(cell::bigint)
+        when regexp_full_match(cell, '\d{18,19}') then make_timestamp(try_cast(cell as bigint) // 1000)
+        when regexp_matches(cell, '^\d{4}[-/]\d') then incoming.iso_time_of(cell)
+        when regexp_matches(cell, '^\d\d?[-/.]\d\d?[-/.]\d{4}') and date_order = 'day-first'
+            then incoming.iso_time_of(regexp_replace(cell, '^(\d+)\D(\d+)\D(\d+),?', '\3-\2-\1'))
+        when regexp_matches(cell, '^\d\d?[-/.]\d\d?[-/.]\d{4}') and date_order = 'month-first'
+            then incoming.iso_time_of(regexp_replace(cell, '^(\d+)\D(\d+)\D(\d+),?', '\3-\1-\2'))
+        when regexp_matches(cell, '\d{4}')
+            then try_strptime(
+                regexp_replace(cell, '[-, ]+', ' ', 'g'),
+                [
+                    '%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y',
+                    '%d %b %Y %H:%M:%S', '%d %B %Y %H:%M:%S', '%b %d %Y %H:%M:%S', '%B %d %Y %H:%M:%S'
+                ]
+            )
+    end
+);

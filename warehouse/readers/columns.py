@@ -1,0 +1,87 @@
+"""Recognises columns by their usual names, whatever their case or spacing."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from recsys.warehouse.errors import RecsysError
+
+
+def plain(name: str) -> str:
+    """`User ID`, `userId` and `user_id` are all `userid`."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column to look for. `tiers` hold its names, best first; two matches in one tier are ambiguous."""
+
+    label: str
+    tiers: tuple[str, ...]
+    flag: str | None = None
+
+    def matches(self, columns: Sequence[str], named: str | None = None) -> list[str]:
+        if named is not None:
+            exact = [column for column in columns if column == named]
+            return exact or [column for column in columns if named and plain(column) == plain(named) != ""]
+        for tier in self.tiers:
+            if found := [column for column in columns if re.fullmatch(tier, plain(column))]:
+                return found
+        return []
+
+    def find(self, source: str, columns: Sequence[str], named: str | None = None) -> str | None:
+        found = self.matches(columns, named)
+        if len(found) > 1:
+            fix = f"Choose one with {self.flag}." if self.flag else "Rename all but one."
+            raise RecsysError(f"{source} has several possible {self.label} columns: {listed(found)}. {fix}")
+        if named and not found:
+            raise self._missing(source, columns, f"column {named!r}")
+        return found[0] if found else None
+
+    def require(self, source: str, columns: Sequence[str], named: str | None = None) -> str:
+        if found := self.find(source, columns, named):
+            return found
+        raise self._missing(source, columns, f"{self.label} column that is known by name")
+
+    def _missing(self, source: str, columns: Sequence[str], what: str) -> RecsysError:
+        fix = f"Name the {self.label} column with {self.flag}" if self.flag else f"Call it {self.label}_id"
+        return RecsysError(
+            f"{source} has no {what}. Its columns are {listed(columns)}. "
+            f"{fix}, or add a header row if these are values."
+        )
+
+
+def listed(values: Sequence[object], most: int = 20) -> str:
+    return ", ".join(repr(str(value)[:60]) for value in values[:most]) + ", ..." * (len(values) > most)
+
+
+_USERS = "user|customer|visitor|member|client|account|reader|shopper|buyer|reviewer"
+_ITEMS = "item|movie|product|article|news|book|song|track|video|content|game|listing"
+_ACTS = "event|read|click|view|order|invoice|purchase|transaction|created|occurred|rated|rating|review"
+
+USER = Field("user", ("userid", f"({_USERS})id|uid", _USERS, "username"), "--user-column")
+ITEM = Field("item", ("itemid", f"({_ITEMS})id|iid", "stockcode|sku|asin|isbn", _ITEMS), "--item-column")
+TIME = Field(
+    "time",
+    (
+        "timestamp",
+        f"time|date|datetime|ts|unixtime|timestamp(ms|utc)|({_ACTS})(at|date|time|datetime|timestamp|ts)",
+    ),
+    "--time-column",
+)
+RATING = Field("rating", ("rating", "ratings|stars|score|overall|(user|book|star)rating"), "--rating-column")
+EVENT_TYPE = Field(
+    "event type",
+    ("eventtype", "(event|action|behaviou?r|interaction|activity)(type|name)?|type|(is)?(click(ed)?|liked?)"),
+    "--event-column",
+)
+EVENT_ID = Field("event id", ("eventid|interactionid",), "--event-id-column")
+QUANTITY = Field("quantity", ("quantity|qty",), "--quantity-column")
+_TITLES = ("title", f"({_ITEMS})(title|name)|headline")
+LOGGED_TITLE = Field("title", (*_TITLES, f"({_ITEMS})?description"), "--title-column")
+TITLE = Field("title", (*_TITLES, "name"), "--title-column")
+GENRE = Field("genre", ("genres?", "category|categories", "tags"), "--genre-column")
+AVAILABLE_FROM = Field("available_from", ("availablefrom",))
+AVAILABLE_UNTIL = Field("available_until", ("available(until|to)",))
+REQUEST_ID = Field("request", ("requestid",))
+AS_OF = Field("as_of", ("asof", "requesttime", *TIME.tiers))

@@ -1,0 +1,91 @@
+"""Reads the inputs of `recommend`: requests, times, and lists of item ids."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+import polars as pl
+
+from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.readers.columns import AS_OF, ITEM, REQUEST_ID, USER
+from recsys.warehouse.readers.delimited import open_text
+from recsys.warehouse.readers.tables import Source, copy_as_text, expand, explained, opened, source_name
+from recsys.warehouse.readers.times import SPELLINGS, date_order
+from recsys.warehouse.session import Session
+from recsys.warehouse.source_options import SourceOptions
+
+_USER = replace(USER, flag=None)
+_ITEM = replace(ITEM, tiers=(*ITEM.tiers, "id"), flag=None)
+
+
+def read_requests(session: Session, source: Source) -> pl.DataFrame:
+    """`request_id, user_id, as_of`, in the source's order. `as_of` is naive UTC, and null for "now"."""
+
+    def score(row: Sequence[str]) -> int:
+        return sum(bool(field.matches(row)) for field in (_USER, REQUEST_ID, AS_OF))
+
+    parts = []
+    for part in expand(source):
+        with opened(session, part, SourceOptions(), score) as table:
+            columns = {
+                "request_id": REQUEST_ID.find(table.name, table.columns),
+                "user_id": _USER.require(table.name, table.columns),
+                "as_of": AS_OF.find(table.name, table.columns),
+            }
+            copy_as_text(session, table, columns)
+            parts.append(session.select("from incoming.cells"))
+    name = source_name(source)
+    session.put("incoming.cells", pl.concat(parts).with_row_index("place", 1))
+    order = date_order(session, name, "incoming.cells", "as_of", SPELLINGS)
+    requests = session.query("load.requests", date_order=order)
+    if requests.is_empty():
+        raise RecsysError(f"{name} has no requests. Add a row for each user.")
+    faulty = requests.drop_nulls("fault")
+    if len(faulty):
+        first = faulty.row(0, named=True)
+        fix = SPELLINGS if "as_of" in first["fault"] else "Give each row a user and its own request_id."
+        raise RecsysError(
+            f"{name} has invalid requests ({len(faulty):,}). Row {first['place']} {first['fault']}. {fix}"
+        )
+    return requests.select("request_id", "user_id", "as_of")
+
+
+def parse_time(session: Session, text: str) -> datetime:
+    """A time spelled as in a log, as naive UTC."""
+    session.put(
+        "incoming.cells", pl.DataFrame({"place": 1, "request_id": "", "user_id": "", "as_of": text.strip()})
+    )
+    order = date_order(session, "The request", "incoming.cells", "as_of", SPELLINGS)
+    time: datetime | None = session.query("load.requests", date_order=order)["as_of"].item()
+    if time is None:
+        raise RecsysError(f"Cannot read the time {text!r}. {SPELLINGS}")
+    return time
+
+
+def read_item_ids(session: Session, source: Source) -> list[str]:
+    """The distinct ids of a table with an item column, or of a text file with one id a line."""
+    ids: list[str] = []
+    for part in expand(source):
+        bare = _bare_ids(Path(part)) if isinstance(part, str | os.PathLike) else None
+        if bare is not None:
+            ids += bare
+            continue
+        with opened(session, part, SourceOptions(), lambda row: len(_ITEM.matches(row))) as table:
+            copy_as_text(session, table, {"item_id": _ITEM.require(table.name, table.columns)})
+            ids += session.select("from incoming.cells")["item_id"].drop_nulls()
+    return list(dict.fromkeys(ids))
+
+
+def _bare_ids(path: Path) -> list[str] | None:
+    """The lines of a text file without a header; None for any other source."""
+    if not path.is_file() or {".parquet", ".pq", ".json", ".jsonl", ".ndjson", ".duckdb", ".ddb", ".db"} & {
+        *path.suffixes
+    }:
+        return None
+    with explained(str(path)), open_text(path, "utf-8") as text:
+        lines = [line.strip() for line in text if line.strip()]
+    if lines and (_ITEM.matches(lines[:1]) or any(mark in line for line in lines for mark in ",;\t")):
+        return None
+    return [line[1:-1] if line[0] == line[-1] == '"' else line for line in lines]

@@ -1,0 +1,169 @@
+"""Opens a file, a glob, a table of a DuckDB file or a data frame as the view `incoming.source`."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import duckdb
+
+from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.readers.columns import listed
+from recsys.warehouse.readers.delimited import HeaderScore, delimited_scan, file_literal, readable_copy
+from recsys.warehouse.session import Session, literal
+from recsys.warehouse.source_options import SourceOptions
+
+
+class Frame(Protocol):
+    """A Polars, pandas or Arrow table."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+Source = str | os.PathLike[str] | Frame
+
+_DATABASE = re.compile(r"(.+\.(?:duckdb|ddb|db))(?::([^/\\]+))?", re.IGNORECASE)
+_COMPRESSIONS = (".gz", ".zst", ".bz2", ".lz4")
+_UNREADABLE = (".xlsx", ".xls", ".ods", ".zip", ".xz", ".tar", ".7z")
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+@dataclass(frozen=True)
+class Table:
+    """What `incoming.source` shows at the moment."""
+
+    name: str
+    types: dict[str, str]
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.types)
+
+    def text(self, column: str | None) -> str:
+        """An expression for a column as trimmed text, null when empty or absent."""
+        if column is None:
+            return "null::varchar"
+        value, kind = quoted(column), self.types[column]
+        if kind.endswith("]"):
+            value = f"to_json({value})"
+        elif kind in ("DOUBLE", "FLOAT"):
+            # pandas turns whole numbers into floats, and gaps into NaN, once a column has a gap.
+            value = f"nullif(regexp_replace({value}::varchar, '\\.0$', ''), 'nan')"
+        return f"incoming.trimmed({value}::varchar)"
+
+    @property
+    def is_blank(self) -> str:
+        """An expression that is true of a row with nothing in it."""
+        return f"(coalesce({', '.join(map(self.text, self.columns))}) is null)"
+
+
+def source_name(source: Source) -> str:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else "the data frame"
+
+
+def expand(source: Source) -> list[Source]:
+    """The files that a glob matches, in name order, or else the one source."""
+    if not isinstance(source, str | os.PathLike):
+        return [source]
+    path = Path(source).expanduser()
+    if path.is_dir():
+        raise RecsysError(f"{path} is a folder, and not MovieLens. Name a file, or a glob: '{path}/*.csv'.")
+    database = _DATABASE.fullmatch(str(path))
+    if path.is_file() or (database and Path(database[1]).is_file()):
+        return [path]
+    if path.exists():
+        raise RecsysError(f"{path} is a pipe or device, which cannot be read twice. Save it as a file.")
+    matches = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207 (may be absolute)
+    if files := [match for match in matches if match.is_file()]:
+        return list(files)
+    raise RecsysError(f"There is no file {path}. Check the path.")
+
+
+@contextmanager
+def explained(name: str) -> Iterator[None]:
+    """Turn the errors of reading a source into messages."""
+    try:
+        yield
+    except (duckdb.Error, UnicodeError, OSError) as error:
+        if isinstance(error, UnicodeError) or "Invalid unicode" in str(error):
+            raise RecsysError(
+                f"{name} is not text in the expected encoding. Save it as UTF-8 or, for build-features, "
+                "name its encoding, as in --encoding cp1252 or --encoding utf-16."
+            ) from error
+        cause = re.split(r"Possible (?:fix|Solution)|\n\s*\n|\nLINE ", str(error))[0]
+        cause = " ".join(line.strip()[:200] for line in cause.splitlines())
+        raise RecsysError(f"Cannot read {name}: {cause.rstrip('. ')}. Correct it and run again.") from error
+
+
+@contextmanager
+def opened(session: Session, source: Source, options: SourceOptions, score: HeaderScore) -> Iterator[Table]:
+    """One source of `expand`, readable inside the block."""
+    name = source_name(source)
+    with explained(name):
+        try:
+            yield show(session, name, _scan(session, source, options, score))
+        finally:
+            session.db.execute("detach database if exists source_database")
+
+
+def show(session: Session, name: str, scan: str) -> Table:
+    session.need("incoming.trimmed")
+    session.db.execute(f"create or replace view incoming.source as from {scan}")
+    rows = session.db.sql("from incoming.source")
+    return Table(name, dict(zip(rows.columns, map(str, rows.types), strict=True)))
+
+
+def select_list(expressions: Mapping[str, str]) -> str:
+    return ", ".join(f"{expression} as {quoted(name)}" for name, expression in expressions.items())
+
+
+def copy_as_text(session: Session, table: Table, columns: Mapping[str, str | None]) -> None:
+    """Fill `incoming.cells` with some columns of the rows that are not blank, under new names."""
+    # The renaming is a step of its own, since a new name may be that of another column.
+    cells = select_list({name: table.text(column) for name, column in columns.items()})
+    session.db.execute(
+        f"create or replace table incoming.cells as select {cells} "
+        f"from (from incoming.source where not {table.is_blank})"
+    )
+
+
+def _scan(session: Session, source: Source, options: SourceOptions, score: HeaderScore) -> str:
+    if not isinstance(source, str | os.PathLike):
+        if not hasattr(source, "__arrow_c_stream__"):
+            raise RecsysError(f"Cannot read a {type(source).__name__}. Pass a path or a data frame.")
+        session.db.register("source_frame", source)
+        return "source_frame"
+    path = Path(source)
+    if database := _DATABASE.fullmatch(str(path)):
+        return _database_table(session, database[1], database[2])
+    suffix = (path.with_suffix("") if path.suffix in _COMPRESSIONS else path).suffix.lower()
+    if suffix in _UNREADABLE:
+        raise RecsysError(f"Cannot read {suffix} files such as {path}. Unpack it, or save it as CSV.")
+    if suffix in (".parquet", ".pq"):
+        return f"read_parquet({file_literal(path)})"
+    if suffix in (".jsonl", ".ndjson", ".json"):
+        file = file_literal(readable_copy(session, path, options.encoding))
+        # Only the keys are detected: detected types would rewrite ids that look like dates or UUIDs.
+        keys = session.db.sql(f"from read_json({file}, sample_size = -1, maximum_depth = 1)").columns
+        columns = ", ".join(f"{literal(key)}: 'varchar'" for key in keys)
+        return f"read_json({file}, columns = {{{columns}}})"
+    return delimited_scan(session, path, options, score)
+
+
+def _database_table(session: Session, file: str, wanted: str | None) -> str:
+    session.db.execute(f"attach {literal(file)} as source_database (type duckdb, read_only)")
+    tables = {
+        name if schema == "main" else f"{schema}.{name}": f"source_database.{quoted(schema)}.{quoted(name)}"
+        for schema, name in session.relation("load.source_tables").fetchall()
+    }
+    chosen = [scan for name, scan in tables.items() if not wanted or name.lower() == wanted.lower()]
+    if len(chosen) != 1:
+        raise RecsysError(f"Name a table of {file}, as in {file}:TABLE. It has {listed(list(tables))}.")
+    return chosen[0]

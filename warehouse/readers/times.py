@@ -1,0 +1,19 @@
+"""The order of day and month, and what to say of a time that cannot be read."""
+
+from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.session import Session
+
+SPELLINGS = "Write times as 2024-03-31, 2024-03-31T18:00:00Z, or Unix seconds or milliseconds."
+
+
+def date_order(session: Session, name: str, table: str, column: str, fix: str) -> str | None:
+    """`day-first` or `month-first`, as a column's dates prove it; None if it has no such dates."""
+    found = session.query("load.date_order", source=table, column=column).row(0, named=True)
+    if found["example"] is None:
+        return None
+    if found["day_first"] == found["month_first"]:
+        raise RecsysError(
+            f"{name} has dates such as {found['example']!r}, and does not show whether the day or the month "
+            f"comes first. {fix}"
+        )
+    return "day-first" if found["day_first"] else "month-first"
