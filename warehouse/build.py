@@ -39,11 +39,11 @@ def build_features(
             with warehouse.reading(session):
                 stored = _stored_rules(session)
             chosen = chosen.over(stored[0])
-        staged = stage(session, source, entity_sources, chosen, stored[1] if stored else [])
+        staged = stage(session, source, entity_sources, chosen, stored[1] if stored else None)
         if not append and not staged.outcomes.get("kept"):
             left_out = ", ".join(f"{rows:,} {outcome}" for outcome, rows in staged.outcomes.items())
             raise RecsysError(
-                f"The source has no events to store ({left_out or 'no rows'}). Check the file and the options."
+                f"The source has no events to store ({left_out or 'no rows'}). Check it and the options."
             )
         with warehouse.writing(session, create=not append):
             if append and _stored_rules(session) != stored:

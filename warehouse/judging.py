@@ -59,12 +59,11 @@ def _require_mappings(
                 "--liked-events, --unliked-events (seen, but not liked) or --ignored-events (left out, as "
                 "impressions should be). If it holds no event types, pass --event-column ''."
             )
-    elif options.unliked_events or options.ignored_events or options.liked_events:
-        if options.event_column != "":
-            raise RecsysError(
-                "Event types are mapped, but no column of them was found. Name it with --event-column, "
-                "or pass --event-column '' if every row is liked."
-            )
+    elif options.event_column != "" and any(getattr(options, name) for name in EVENT_LISTS):
+        raise RecsysError(
+            "Event types are mapped, but no column of them was found. Name it with --event-column, "
+            "or pass --event-column '' if every row is liked."
+        )
     if profile["returns"] and options.returns is None:
         raise RecsysError(
             f"The column {columns['quantity']!r} is not positive in {profile['returns']:,} rows, with values "

@@ -39,13 +39,16 @@ def stage(
     source: Source | None,
     entity_sources: dict[str, Source],
     options: SourceOptions,
-    stored_attributes: Sequence[Attribute],
+    stored_attributes: Sequence[Attribute] | None,
 ) -> Staged:
+    """`stored_attributes` are those of the log that is being appended to, if any."""
     session.run("load.start")
     movielens = None if source is None else find_movielens(session, source)
     reading = movielens.options(options) if movielens else options.with_defaults(split="time")
-    events = EventReader(session, reading, has_items="item" in entity_sources or bool(stored_attributes))
-    entities = EntityReader(session, reading, stored_attributes)
+    events = EventReader(
+        session, reading, has_items="item" in entity_sources or stored_attributes is not None
+    )
+    entities = EntityReader(session, reading, stored_attributes or [])
     files: list[Source] = []
     if movielens:
         movielens.read(session, events, entities)

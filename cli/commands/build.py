@@ -72,7 +72,7 @@ def build_features(
     warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
 ) -> None:
     """Load and check a log, and build the feature tables."""
-    # Every parameter but these two is a keyword argument of the API.
+    # Every parameter but the warehouse becomes a keyword argument of the API.
     given = {name: value for name, value in locals().items() if value is not None}
     del given["warehouse"]
     for name in COMMA_SEPARATED:

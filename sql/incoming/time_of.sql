@@ -15,11 +15,11 @@ create or replace macro incoming.time_of(cell, date_order) as (
             then incoming.iso_time_of(regexp_replace(cell, '^(\d+)\D(\d+)\D(\d+),?', '\3-\1-\2'))
         when regexp_matches(cell, '\d{4}')
             then try_strptime(
-                regexp_replace(cell, '[-, ]+', ' ', 'g'),
-                [
-                    '%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y',
-                    '%d %b %Y %H:%M:%S', '%d %B %Y %H:%M:%S', '%b %d %Y %H:%M:%S', '%B %d %Y %H:%M:%S'
-                ]
-            )
+                    regexp_replace(cell, '[-, ]+', ' ', 'g'),
+                    [
+                        '%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y',
+                        '%d %b %Y %H:%M:%S', '%d %B %Y %H:%M:%S', '%b %d %Y %H:%M:%S', '%B %d %Y %H:%M:%S'
+                    ]
+                )
     end
 );

@@ -34,12 +34,13 @@ known as (
             and staged.event_type is not distinct from stored.event_type
             and staged.is_return = stored.is_return
     qualify
-        row_number() over (
-            partition by
-                staged.user_id, staged.item_id, staged.occurred_at, staged.rating, staged.event_type,
-                staged.is_return
-            order by staged.position
-        )
+        row_number()
+            over (
+                partition by
+                    staged.user_id, staged.item_id, staged.occurred_at, staged.rating, staged.event_type,
+                    staged.is_return
+                order by staged.position
+            )
         <= if(staged.event_id is null, stored.copies, stored.copies_without_id)
 )
 

@@ -14,7 +14,8 @@ select
     count(distinct cell) as distinct_values,
     max(length(cell)) as longest,
     avg(length(cell) / len(string_split(cell, '|'))) as part_length,
-    count(*) filter (where regexp_full_match(cell, '[-+$€£]? ?[\d.,]*\d ?[%$€£]?') or number is not null) as numbers,
+    count(*) filter (where regexp_full_match(cell, '[-+$€£]? ?[\d.,]*\d ?[%$€£]?') or number is not null)
+        as numbers,
     count(*) filter (where incoming.is_placeholder(cell)) as placeholders,
     count(*) filter (where cell like '[%]') as arrays,
     count(*) filter (where len(vector) > 1) as vectors,

@@ -1,6 +1,6 @@
 -- One row: whether a column's dates, such as 31/03/2024, prove that the day or the month comes first.
 with cells as (
-    select columns(lambda name: name = $column) as cell from query_table($source)
+    select columns(lambda name: name = $wanted) as cell from query_table($source)
 ),
 
 dates as (

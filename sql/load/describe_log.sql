@@ -16,5 +16,6 @@ delete from meta.attributes;
 insert into meta.attributes by name select * from incoming.attributes;
 
 insert into meta.sources by name
-select * from incoming.sources
-anti join meta.sources using (source_name, sha256);
+select source_name, sha256 from incoming.sources
+except
+select source_name, sha256 from meta.sources;

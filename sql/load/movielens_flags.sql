@@ -8,5 +8,5 @@ with flagged as (
 select
     item_id,
     title,
-    array_to_string(list_filter($genres, lambda genre, place: flags[place] = '1'), '|') as genres
+    array_to_string(list_where($genres, list_transform(flags, lambda flag: flag = '1')), '|') as genres
 from flagged;

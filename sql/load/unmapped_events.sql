@@ -3,7 +3,8 @@ select lower(event_text) as event_type, count(*) as events
 from incoming.wanted_rows
 where
     not list_contains(
-        $liked_events::varchar[] || $unliked_events::varchar[] || $ignored_events::varchar[], lower(event_text)
+        $liked_events::varchar[] || $unliked_events::varchar[] || $ignored_events::varchar[],
+        lower(event_text)
     )
 group by all
 order by events desc, event_type asc;

@@ -9,6 +9,6 @@ select
     coalesce(events.rating >= log.liked_from, true)
     and not coalesce(list_contains(log.unliked_events, events.event_type), false)
     and not coalesce(events.is_return, false) as liked,
-    coalesce(events.rating <= log.low_to, false) as low
+    coalesce(events.rating <= log.low_to and events.rating < log.liked_from, false) as low
 from raw.events
 cross join meta.log;

@@ -22,6 +22,8 @@ from recsys.warehouse.source_options import SourceOptions
 
 MAX_VALUES = 100
 MAX_FIELD_LENGTH = 100_000
+# A clock time, or a Unix time.
+_HAS_TIME_OF_DAY = r":|^\d+(\.\d+)?$"
 AVAILABILITY = {"available_from": known.AVAILABLE_FROM, "available_until": known.AVAILABLE_UNTIL}
 
 
@@ -51,10 +53,10 @@ class EntityReader:
         names = {f"source_{column}" if column.lower() in reserved else column: column for column in others}
         copy_as_text(self._session, table, fixed | names)
         profiles = {row["name"]: row for row in self._session.query("load.column_profiles").to_dicts()}
-        for name, profile in profiles.items():
-            if profile["longest"] > MAX_FIELD_LENGTH:
+        for name, found in profiles.items():
+            if found["longest"] > MAX_FIELD_LENGTH:
                 raise RecsysError(
-                    f"{table.name} has a value of {profile['longest']:,} characters in {name!r}. "
+                    f"{table.name} has a value of {found['longest']:,} characters in {name!r}. "
                     f"Shorten it to at most {MAX_FIELD_LENGTH:,}."
                 )
         typed = {name: self._time(table, name) if name in AVAILABILITY else name for name in fixed}
@@ -138,7 +140,7 @@ class EntityReader:
         self._refuse(table, name, f"{time} is null", f"is not a time. {SPELLINGS}")
         if name == "available_from":
             return time
-        is_date = f"not regexp_matches(cells.{name}, ':|^[0-9.]+$') or regexp_matches(cells.{name}, '^\\d+\\.\\d+\\.\\d+$')"
+        is_date = f"not regexp_matches(cells.{name}, {literal(_HAS_TIME_OF_DAY)})"
         return f"if({is_date}, {time} + interval 1 day - interval 1 microsecond, {time})"
 
     def _refuse(self, table: Table, name: str, condition: str, problem: str) -> None:

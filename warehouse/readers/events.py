@@ -68,6 +68,7 @@ class EventReader:
         for name in sorted(FIELDS, key=lambda name: self._named(name) is None):
             field, named = FIELDS[name], self._named(name)
             free = [column for column in table.columns if named or column not in found.values()]
+            # The title column may be one of the item file.
             if name == "title" and self._has_items and not field.matches(free, named):
                 continue
             if name not in REQUIRED:
@@ -95,7 +96,8 @@ class EventReader:
                 self._session.db.execute(
                     "create or replace view incoming.fields as select unnest(recsys_fields), "
                     f"coalesce(({duckdb.SQLExpression(condition)})::boolean, false) as passes from "
-                    f"(select struct_pack({packed}) as recsys_fields, {select_list(columns)} from incoming.source)"
+                    f"(select struct_pack({packed}) as recsys_fields, "
+                    f"{select_list(columns)} from incoming.source)"
                 )
             except duckdb.Error as error:
                 failure = error

@@ -74,7 +74,7 @@ def read_item_ids(session: Session, source: Source) -> list[str]:
             continue
         with opened(session, part, SourceOptions(), lambda row: len(_ITEM.matches(row))) as table:
             copy_as_text(session, table, {"item_id": _ITEM.require(table.name, table.columns)})
-            ids += session.select("from incoming.cells")["item_id"].drop_nulls()
+            ids += session.select("from incoming.cells")["item_id"].drop_nulls().to_list()
     return list(dict.fromkeys(ids))
 
 

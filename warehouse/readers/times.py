@@ -8,7 +8,7 @@ SPELLINGS = "Write times as 2024-03-31, 2024-03-31T18:00:00Z, or Unix seconds or
 
 def date_order(session: Session, name: str, table: str, column: str, fix: str) -> str | None:
     """`day-first` or `month-first`, as a column's dates prove it; None if it has no such dates."""
-    found = session.query("load.date_order", source=table, column=column).row(0, named=True)
+    found = session.query("load.date_order", source=table, wanted=column).row(0, named=True)
     if found["example"] is None:
         return None
     if found["day_first"] == found["month_first"]:
