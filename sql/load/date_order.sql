@@ -1,4 +1,5 @@
--- One row: whether a column's dates, such as 31/03/2024, prove that the day or the month comes first.
+-- One row: whether a column's dates, such as 31/03/2024, prove that the day or the month comes first,
+-- and whether all its values look like a spreadsheet's day numbers for 2000 to 2036.
 with cells as (
     select columns(lambda name: name = $wanted) as cell from query_table($source)
 ),
@@ -16,5 +17,10 @@ select
     min(cell) as example,
     -- Dates with dots are written day first everywhere.
     bool_or(first_part > 12 or regexp_matches(cell, '^\d+\.')) as day_first,
-    bool_or(second_part > 12) as month_first
+    bool_or(second_part > 12) as month_first,
+    (
+        select bool_and(coalesce(try_cast(cells.cell as double) between 36526 and 50000, false))
+        from cells
+        where cells.cell is not null
+    ) as are_day_numbers
 from dates;

@@ -73,6 +73,7 @@ def test_typed_sources_give_the_same_events(tmp_path):
         ("user,item,date,time\na,b,2020-01-01,10:00", "several possible time columns"),
         ("user,item,time\na,b,01/02/2020", "--date-order"),
         ("user,item,time\na,b,20200102", "--time-format"),
+        ("user,item,time\na,b,45382.75", "day numbers"),
         ("user,item,time\na,b,2999-01-01", "time in the future: 1"),
         ("user,item,time,event\na,b,1,impression", r"'impression' \(1\).*--ignored-events"),
         ("user,item,time,qty\na,b,1,-2", "'-2'.*--returns"),
@@ -183,3 +184,11 @@ def test_requests_and_id_lists(tmp_path):
         for text in ("007\n\n7\n", "item_id\n007\n7\n", "note,itemId\nx,007\ny,7\n"):
             file.write_text(text)
             assert read_item_ids(session, file) == ["007", "7"]
+
+
+def test_numbers_as_spreadsheets_write_them(load, tmp_path):
+    prices = ["1,250.25", "1.250,25", "1 250,25", "1250,25"]
+    load(CLEAN, items=pl.DataFrame({"id": range(4), "price": prices}))
+    assert rows(tmp_path, "select distinct price from raw.items") == [(1250.25,)]
+    with pytest.raises(RecsysError, match="'1,250' of 'price'"):
+        load(CLEAN, items=pl.DataFrame({"id": [1], "price": ["1,250"]}))

@@ -97,9 +97,16 @@ def explained(name: str) -> Iterator[None]:
                 f"{name} is not text in the expected encoding. Save it as UTF-8 or, for build-features, "
                 "name its encoding, as in --encoding cp1252 or --encoding utf-16."
             ) from error
+        if "state machine" in str(error):
+            raise RecsysError(
+                f"{name} mixes Windows and Unix line ends, or has a stray quote. Save it again as CSV."
+            ) from error
         cause = re.split(r"Possible (?:fix|Solution)|\n\s*\n|\nLINE ", str(error))[0]
         cause = " ".join(line.strip()[:200] for line in cause.splitlines())
-        raise RecsysError(f"Cannot read {name}: {cause.rstrip('. ')}. Correct it and run again.") from error
+        hint = " Look for stray quotes, extra delimiters or mixed line ends." * ("CSV Error" in cause)
+        raise RecsysError(
+            f"Cannot read {name}: {cause.rstrip('. ')}.{hint} Correct it and run again."
+        ) from error
 
 
 @contextmanager
