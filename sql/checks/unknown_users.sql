@@ -6,4 +6,4 @@ anti join raw.users on events.user_id = users.user_id
 where
     events.user_id is not null
     and (select log.is_strict from meta.log)
-    and exists (select 1 from raw.users);
+    and (select count(listed.user_id) from raw.users as listed) > 0;
