@@ -6,7 +6,7 @@ import sys
 import typer
 
 from recsys import RecsysError
-from recsys.cli.commands import build, data, evaluate, query, recommend, train
+from recsys.cli.commands import build, data, evaluate, manage, query, recommend, train
 from recsys.cli.terminal import printable
 
 app = typer.Typer(
@@ -23,6 +23,9 @@ for command in (
     evaluate.evaluate,
     query.sql,
     query.export,
+    manage.models,
+    manage.runs,
+    manage.remove,
     data.download,
     data.generate,
 ):

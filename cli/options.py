@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from recsys import RecsysError
 from recsys.cli.terminal import Format
 
 if TYPE_CHECKING:
@@ -25,6 +26,26 @@ FormatOption = Annotated[
 ]
 OutputOption = Annotated[Path | None, typer.Option("--output", help="Write to this file, not to stdout.")]
 KOption = Annotated[int, typer.Option("-k", help="Items in each list.")]
+AsOfOption = Annotated[
+    str | None,
+    typer.Option("--as-of", metavar="TIME", help="Time of the request. Default: the newest event's."),
+]
+WhereOption = Annotated[str | None, typer.Option("--where", help="SQL predicate over item attributes.")]
+AllowOption = Annotated[Path | None, typer.Option("--allow", help="File of the only item ids to show.")]
+DenyOption = Annotated[Path | None, typer.Option("--deny", help="File of item ids never to show.")]
+MaxRunOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--max-run", metavar="ATTRIBUTE=N", help="At most N in a row share a value; 0 lifts a rule."
+    ),
+]
+
+
+def parse_max_runs(rules: list[str] | None) -> dict[str, int]:
+    try:
+        return {name.strip(): int(places) for name, places in (rule.rsplit("=", 1) for rule in rules or [])}
+    except ValueError:
+        raise RecsysError("--max-run takes ATTRIBUTE=N, such as genre=2.") from None
 
 
 def connect(warehouse: Path) -> "Recsys":

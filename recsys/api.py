@@ -1,22 +1,28 @@
 """The public Python API. The command line calls nothing else."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from recsys.asking import gather_requests, item_ids
 from recsys.evaluate import Evaluation, evaluate
+from recsys.inventory import list_models, remove_user
 from recsys.model_folder import Model, ModelStore
 from recsys.progress import log
 from recsys.recommend import recommend
-from recsys.settings import MAX_K, load_settings
+from recsys.rules import Rules
+from recsys.settings import MAX_K, load_settings, read_config
 from recsys.warehouse.adhoc import run_sql
 from recsys.warehouse.build import build_features
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.export import export_run
+from recsys.warehouse.readers import Source
+from recsys.warehouse.removal import remove_run
+from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
 
 Location = str | os.PathLike[str]
@@ -29,13 +35,32 @@ class Recsys:
         self._warehouse = Warehouse(Path(warehouse))
         self._models = ModelStore(self._warehouse.models)
 
-    def build_features(self, source: Location, *, replace: bool = False) -> dict[str, Any]:
-        """Load and check a log, and build the feature tables."""
-        return build_features(self._warehouse, Path(source), replace=replace)
+    def build_features(
+        self,
+        source: Source | None = None,
+        *,
+        items: Source | None = None,
+        users: Source | None = None,
+        config: Location | None = None,
+        append: bool = False,
+        replace: bool = False,
+        **options: object,
+    ) -> dict[str, Any]:
+        """Load and check a log, and build the feature tables. docs/input.md lists the `options`."""
+        configured = read_config(Path(config)).get("source", {}) if config else {}
+        return build_features(
+            self._warehouse,
+            source,
+            items=items,
+            users=users,
+            options=configured | options,
+            append=append,
+            replace=replace,
+        )
 
     def train(
         self,
-        preset: str = "classic",
+        preset: str = "default",
         *,
         config: Location | None = None,
         settings: Mapping[str, object] | None = None,
@@ -50,21 +75,39 @@ class Recsys:
 
     def recommend(
         self,
-        user: str | None = None,
+        user: str | int | None = None,
         *,
-        as_of: datetime | None = None,
+        requests: Any = None,
+        all_users: bool = False,
+        as_of: datetime | str | int | None = None,
         k: int = 20,
         model: str | None = None,
-        record: bool = False,
+        where: str | None = None,
+        allow: Location | Sequence[str] | None = None,
+        deny: Location | Sequence[str] = (),
+        max_run: Mapping[str, int] | None = None,
+        record: bool | None = None,
     ) -> pl.DataFrame:
-        """The best `k` items for one user, or for every user."""
+        """The best `k` items for one user, for a file or frame of requests, or for all users.
+
+        `as_of` is the time of requests that have none. `where` is a SQL predicate over item attributes, `allow`
+        and `deny` are item ids or a file of them, and `max_run` maps attributes to their longest run.
+        By default, a run is recorded unless it is for one user.
+        """
+        if (user is not None) + (requests is not None) + all_users != 1:
+            raise RecsysError(
+                "Ask for exactly one of a user (--user), a file (--requests) and everyone (--all)."
+            )
         if not 1 <= k <= MAX_K:
             raise RecsysError(f"k must be from 1 to {MAX_K}, not {k}.")
         chosen = self._models.load(model)
         log.info("Using the model %s", chosen.name)
-        schema = {"request_id": pl.String, "user_id": pl.String, "as_of": pl.Datetime}
-        asked = as_of if user is None else pl.DataFrame([(user, user, as_of)], schema, orient="row")
-        return recommend(self._warehouse, chosen, asked, k, record=record or user is None)
+        with Session() as session:
+            asked = gather_requests(session, user, requests, as_of)
+            allowed = None if allow is None else item_ids(session, allow)
+            rules = Rules(where, allowed, item_ids(session, deny), max_run or {})
+            record = user is None if record is None else record
+            return recommend(session, self._warehouse, chosen, asked, k, rules, record=record)
 
     def evaluate(
         self, model: str | None = None, *, with_validation_history: bool = False, all_targets: bool = False
@@ -82,3 +125,22 @@ class Recsys:
     def export(self, folder: Location, *, run: int | None = None) -> list[Path]:
         """Write each stage of a run (the newest by default) as a CSV file."""
         return export_run(self._warehouse, Path(folder), run)
+
+    def models(self) -> pl.DataFrame:
+        """One row per model, oldest first."""
+        return list_models(self._models)
+
+    def runs(self) -> pl.DataFrame:
+        """One row per recorded run, oldest first."""
+        return self.sql("select * exclude (fingerprint) from stages.runs order by run_id")
+
+    def remove_model(self, name: str) -> None:
+        """Delete a model's folder. Its runs stay."""
+        self._models.remove(name)
+
+    def remove_run(self, run: int) -> None:
+        remove_run(self._warehouse, run)
+
+    def remove_user(self, user: str) -> None:
+        """Delete a user's events, attributes and lists, and the user's id and events from every model."""
+        remove_user(self._warehouse, self._models, user)

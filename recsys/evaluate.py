@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from recsys.model_folder import Model
-from recsys.pipeline import TEST, TRAIN, VALIDATION
+from recsys.pipeline import EVERYTHING, TEST, TRAIN, VALIDATION
 from recsys.rankers import RANKERS
 from recsys.recommend import open_pipeline
 from recsys.warehouse.errors import RecsysError
@@ -42,16 +42,26 @@ def evaluate(
                     "have learned from today's test events. Run `recsys train --holdout` again."
                 )
             session.set(target_split=TEST, all_targets=all_targets)
-            pipeline = open_pipeline(
-                session, model, VALIDATION if with_validation_history else TRAIN, LIST_LENGTH
-            )
+            # A time split is replayed: its requests see every earlier event.
+            by_time = session.row("meta.log")["split"] == "time"
+            last_split = EVERYTHING if by_time else VALIDATION if with_validation_history else TRAIN
+            pipeline = open_pipeline(session, model, last_split, LIST_LENGTH)
+            if not session.read("scope.holdout_targets")["is_target"].any():
+                raise RecsysError("There is nothing to evaluate: the test split has no liked, new item.")
+            baselines = ["popular", "buy_again"] if model.settings.repeats else ["popular"]
             pipeline.probe(session.read("scope.holdout_targets"))
             recorder = RunRecorder(session)
             for _ in pipeline.batches(session.query("scope.holdout_requests"), "Evaluating"):
-                recorder.keep([*STAGE_TABLES, "eval.targets"])
+                pipeline.add_baselines(baselines)
+                recorder.keep([*STAGE_TABLES, "eval.targets", "eval.baselines"])
             recorder.keep(["eval.items"])
         with warehouse.writing(session):
-            protocol = {"with_validation_history": with_validation_history, "all_targets": all_targets}
+            protocol = {
+                "last_split": last_split,
+                "all_targets": all_targets,
+                "repeats": model.settings.repeats,
+                "stages": [*baselines, "merged", "ranked", "reranked"],
+            }
             run_id = recorder.store(model.name, "evaluate", protocol)
             probabilities = RANKERS[model.settings.ranker.kind].gives_probabilities
             session.run("load.metrics", run_id=run_id, scores_are_probabilities=probabilities)

@@ -21,6 +21,7 @@ from recsys.warehouse.errors import RecsysError
 FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"
 MANIFEST_DIGEST_FILE = "manifest.sha256"
+_SET_ASIDE = ".replaced-"
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 
 
@@ -63,6 +64,11 @@ class ModelStore:
         self.folder = folder
 
     def names(self) -> list[str]:
+        # A kill between the two renames of `replace` leaves the model set aside.
+        for aside in self.folder.glob(f"{_SET_ASIDE}*"):
+            original = aside.with_name(aside.name.removeprefix(_SET_ASIDE))
+            if not original.exists():
+                aside.rename(original)
         return sorted(
             path.name for path in self.folder.glob("*") if path.is_dir() and _NAME.fullmatch(path.name)
         )
@@ -118,14 +124,27 @@ class ModelStore:
 
     def publish(self, draft: Path, name: str | None, manifest: Manifest) -> Model:
         """Seal a draft and give it `name` or, if that is unset or was taken meanwhile, a numbered one."""
-        manifest = manifest.model_copy(update={"files": _digests(draft)})
-        (draft / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
-        (draft / MANIFEST_DIGEST_FILE).write_text(_sha256(draft / MANIFEST_FILE), encoding="utf-8")
+        manifest = _seal(draft, manifest)
         if name is None or name in self.names():
             stem = name or manifest.preset
             taken = (re.fullmatch(rf"{re.escape(stem)}-(\d+)", other) for other in self.names())
             name = f"{stem}-{max((int(match[1]) for match in taken if match), default=0) + 1}"
         return Model(draft.rename(self.folder / name), manifest)
+
+    def replace(self, draft: Path, model: Model) -> None:
+        """Seal an edited copy of a model, and put it in that model's place."""
+        _seal(draft, model.manifest)
+        aside = model.folder.with_name(_SET_ASIDE + model.name)
+        shutil.rmtree(aside, ignore_errors=True)
+        model.folder.rename(aside)
+        draft.rename(model.folder)
+        aside.rename(draft)
+
+    def remove(self, name: str) -> None:
+        self.require(name)
+        with self.draft() as draft:
+            shutil.rmtree(self.folder / f"{_SET_ASIDE}{name}", ignore_errors=True)
+            (self.folder / name).rename(draft.with_name("removed"))
 
     def _read(self, name: str) -> Model:
         folder = self.folder / name
@@ -142,6 +161,13 @@ class ModelStore:
             return Model(folder, Manifest.model_validate_json(content))
         except (OSError, ValueError, KeyError, TypeError, ValidationError) as error:
             raise _damaged(name, f"{MANIFEST_FILE} cannot be read") from error
+
+
+def _seal(folder: Path, manifest: Manifest) -> Manifest:
+    manifest = manifest.model_copy(update={"files": _digests(folder)})
+    (folder / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
+    (folder / MANIFEST_DIGEST_FILE).write_text(_sha256(folder / MANIFEST_FILE), encoding="utf-8")
+    return manifest
 
 
 def _check_vectors(model: Model) -> None:

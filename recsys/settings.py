@@ -3,10 +3,20 @@
 import tomllib
 from collections.abc import Mapping
 from importlib.resources import files
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
 
 from recsys.warehouse.errors import RecsysError
 
@@ -14,7 +24,7 @@ MAX_K = 1000
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 ListLength = Annotated[int, Field(ge=1, le=MAX_K)]
-UserGroup = Literal["warm", "short_history", "unseen_user", "no_history"]
+UserGroup = Literal["warm", "short_history", "unseen_user", "no_history", "cold_start"]
 
 
 class Section(BaseModel):
@@ -22,55 +32,106 @@ class Section(BaseModel):
 
 
 class Retriever(Section):
-    kind: str = "youtube"
-    """The retrieval network."""
-    dimensions: PositiveInt = 16
+    kind: str = "sequence"
+    """The retrieval network: `sequence` or `youtube`."""
+    dimensions: PositiveInt = 64
     """Width of the embeddings."""
-    hidden: list[PositiveInt] = [64, 32]
+    hidden: list[PositiveInt] = [256]
     """Widths of the hidden layers."""
-    user_fields: list[str] = ["user_id"]
-    """User attributes to embed."""
-    item_fields: list[str] = []
-    """Item attributes to embed."""
-    epochs: PositiveInt = 3
-    """Passes over the samples."""
-    batch_size: PositiveInt = 128
-    """Samples a step."""
-    learning_rate: PositiveFloat = 0.001
+    epochs: PositiveInt = 10
+    """Passes over the events. `sequence` stops sooner when validation stops improving."""
+    batch_size: PositiveInt = 1024
+    """Samples a step. `sequence` takes fewer on a small log."""
+    learning_rate: PositiveFloat = 0.005
     """Adam's step size."""
-    negatives: PositiveInt = 20
+    negatives: PositiveInt = 384
     """Sampled negatives a step."""
+    context: ListLength = 48
+    """`sequence`: latest events that it reads."""
+    dropout: Share = 0.1
+    """`sequence`: dropout on what it reads."""
+    weight_decay: Share = 0.05
+    """`sequence`: AdamW's decoupled weight decay."""
+    user_fields: list[str] = ["user_id"]
+    """`youtube`: user attributes to embed."""
+    item_fields: list[str] = []
+    """`youtube`: item attributes to embed."""
     temperature: PositiveFloat = 0.1
-    """Softmax temperature."""
+    """`youtube`: softmax temperature."""
 
 
 class Recall(Section):
-    channels: Annotated[list[str], Field(min_length=1)] = ["retriever", "popular"]
+    channels: Annotated[list[str], Field(min_length=1)] = [
+        "retriever",
+        "next_item",
+        "met_together",
+        "trending",
+        "popular",
+        "newest",
+    ]
     """The channels, in merge order."""
     groups: dict[str, list[UserGroup]] = {}
     """The user groups that a channel serves, where it does not serve all."""
     per_channel: ListLength = 100
     """Candidates from each channel."""
+    sizes: dict[str, ListLength] = {
+        "next_item": 30,
+        "met_together": 30,
+        "trending": 50,
+        "popular": 10,
+        "newest": 10,
+    }
+    """Other numbers for some channels. The merge takes from the channels in these proportions."""
+    windows: tuple[PositiveInt, PositiveInt, PositiveInt] = (256, 2048, 16384)
+    """The trending windows, in events of the whole log. Each is a multiple of the one before."""
     neighbours: ListLength = 50
     """Neighbours kept for each item."""
     seeds: PositiveInt = 3
-    """Latest liked items whose neighbours are recalled."""
+    """Latest items whose neighbours are recalled."""
+
+    @field_validator("windows")
+    @classmethod
+    def _nest(cls, windows: tuple[int, int, int]) -> tuple[int, int, int]:
+        if any(longer <= shorter or longer % shorter for shorter, longer in pairwise(windows)):
+            raise ValueError("each window must be a multiple of the one before")
+        return windows
 
 
 class Merge(Section):
-    budget: ListLength = 100
+    budget: ListLength = 150
     """Candidates that go on to the ranker."""
 
 
 class Lists(Section):
-    history_share: Annotated[float, Field(gt=0, lt=1)] = 0.8
-    """Share of each user's events that is history, not label window, for the ranker's training lists."""
+    window: Literal["latest", "user_share"] = "latest"
+    """The events kept back to label the ranker's lists: the end of the log, or the end of each user's."""
+    history_share: Annotated[float, Field(gt=0, lt=1)] = 0.9
+    """Share of the events that comes before that window."""
+    latest_events: PositiveInt = 6
+    """Events of each user in the `latest` window of a leave-last-out holdout, which has no common end."""
+    live_per_user: NonNegativeInt = 16
+    """Most requests for a user just before an event of the window, beside the one at its start."""
+    most: PositiveInt = 16_000
+    """Most requests in all."""
+    later_gain: Share = 0.3
+    """A live request's gain from the event after the next. It falls further for later ones."""
+    unliked_gain: Share = 0.0
+    """The gain from an event that is not liked, as a share of a liked one's."""
 
 
 class Ranker(Section):
     kind: str = "dcn"
     """The ranking model."""
-    signals: Annotated[list[str], Field(min_length=1)] = ["channels", "basics"]
+    signals: Annotated[list[str], Field(min_length=1)] = [
+        "channels",
+        "basics",
+        "retriever",
+        "activity",
+        "item_age",
+        "visit",
+        "approval",
+        "genre_interest",
+    ]
     """Groups of numeric features."""
     user_fields: list[str] = []
     """User attributes to embed."""
@@ -78,27 +139,27 @@ class Ranker(Section):
     """Item attributes to embed."""
     dimensions: PositiveInt = 16
     """Width of the embeddings."""
-    cross_layers: PositiveInt = 3
+    cross_layers: PositiveInt = 2
     """Full-rank cross layers."""
     hidden: list[PositiveInt] = [64, 32]
     """Widths of the hidden layers."""
-    dropout: Share = 0.1
+    dropout: Share = 0.0
     """Dropout after each hidden layer."""
     l2: Share = 1e-6
     """L2 penalty on embeddings, cross layers and dense kernels."""
-    epochs: PositiveInt = 20
+    epochs: PositiveInt = 8
     """Most passes over the lists."""
-    patience: PositiveInt = 3
+    patience: PositiveInt = 2
     """Epochs without a gain on validation before training stops."""
     batch_size: PositiveInt = 32
     """Lists a step."""
-    learning_rate: PositiveFloat = 0.001
+    learning_rate: PositiveFloat = 0.002
     """Adam's step size."""
 
 
 class Diversity(Section):
-    max_run: dict[str, PositiveInt] = {}
-    """For each item attribute, the most places in a row that may share its (first) value."""
+    max_run: dict[str, PositiveInt] = {"genre": 4}
+    """For each item attribute, the most places in a row that share its first value. `genre` is the log's."""
     places: ListLength | None = None
     """Places that the rules apply to; all that are shown when unset."""
     strict: bool = False
@@ -110,6 +171,10 @@ class Settings(Section):
     """Learn from the train split only, to be evaluated."""
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     """Seed of all randomness."""
+    repeats: bool = False
+    """Recommend items that the user has met before, too. It adds the `buy_again` channel."""
+    cold_start: bool = True
+    """Answer for an unknown user, and label the list."""
     history_size: ListLength = 10
     """Latest liked items that make a request's history."""
     short_history: PositiveInt = 5
@@ -146,7 +211,14 @@ def load_settings(preset: str, config: Path | None, overrides: Mapping[str, obje
             nested = {part: nested}
         values = _overlay(values, nested)
     try:
-        return Settings.model_validate(values)
+        settings = Settings.model_validate(values)
+        if not settings.repeats:
+            return settings
+        parts = {
+            "recall": {"channels": list(dict.fromkeys([*settings.recall.channels, "buy_again"]))},
+            "ranker": {"signals": list(dict.fromkeys([*settings.ranker.signals, "repeats"]))},
+        }
+        return Settings.model_validate(_overlay(values, parts))
     except ValidationError as error:
         problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
         raise RecsysError(f"Invalid settings ({problems}). docs/settings.md lists them all.") from error

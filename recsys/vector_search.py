@@ -44,7 +44,7 @@ def recall_by_vector(
     rows = _positions(requests, excluded["request"].to_numpy())
     columns = _positions(item_keys, excluded["item_key"].to_numpy())
     present = (rows >= 0) & (columns >= 0)
-    k = session.parameter("recall_per_channel")
+    k = session.parameter("largest_quota")
     found = top_scores(queries, vectors, k, (rows[present], columns[present]))
     return found.select(request=requests[found["query"]], item_key=item_keys[found["vector"]], score="score")
 

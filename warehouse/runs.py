@@ -29,13 +29,14 @@ class RunRecorder:
 
     def store(self, model: str, kind: str, protocol: Mapping[str, object]) -> int:
         """Write the run, inside `Warehouse.writing`, and return its id."""
-        run_id: int = self._session.query(
+        self._session.run(
             "load.new_run",
             model=model,
             kind=kind,
             protocol=json.dumps(protocol),
             fingerprint=self._fingerprint,
-        ).item()
+        )
+        run_id: int = self._session.row("stages.last_run")["run_id"]
         for table, parts in self._parts.items():
             files = ", ".join(map(literal, parts))
             self._session.db.execute(

@@ -68,6 +68,11 @@ class Session:
         (statement,) = self._prepared(name)
         return self.db.sql(statement, params=self._values(statement, arguments))
 
+    def append(self, table: str, name: str, **arguments: object) -> None:
+        """Add the rows of a query to a scratch table, before anything is made from that table."""
+        self.need(table)
+        self.relation(name, **arguments).insert_into(table)
+
     def query(self, name: str, **arguments: object) -> pl.DataFrame:
         return pl.DataFrame(self.relation(name, **arguments))
 

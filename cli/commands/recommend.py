@@ -1,39 +1,62 @@
 """`recsys recommend`."""
 
-from datetime import datetime
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from recsys import RecsysError
 from recsys.cli.options import (
     DEFAULT_WAREHOUSE,
+    AllowOption,
+    AsOfOption,
+    DenyOption,
     FormatOption,
     KOption,
+    MaxRunOption,
     ModelOption,
     OutputOption,
     WarehouseOption,
+    WhereOption,
     connect,
+    parse_max_runs,
 )
 from recsys.cli.terminal import choose_format, emit
 
 
 def recommend(
     user: Annotated[str | None, typer.Option(help="One user's id.")] = None,
-    as_of: Annotated[
-        datetime | None, typer.Option(help="The time of the request. Default: the newest event's.")
-    ] = None,
     everyone: Annotated[bool, typer.Option("--all", help="Every user.")] = False,
+    requests: Annotated[
+        Path | None, typer.Option(help="File of user_id and, optionally, as_of, request_id.")
+    ] = None,
+    as_of: AsOfOption = None,
     k: KOption = 20,
-    record: Annotated[bool, typer.Option("--record", help="Record a run for --user too.")] = False,
+    where: WhereOption = None,
+    allow: AllowOption = None,
+    deny: DenyOption = None,
+    max_run: MaxRunOption = None,
+    record: Annotated[
+        bool | None,
+        typer.Option("--record/--no-record", help="Record a run. Default: yes, except for --user."),
+    ] = None,
     model: ModelOption = None,
     form: FormatOption = None,
     output: OutputOption = None,
     warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
 ) -> None:
     """Recommend items."""
-    if (user is not None) + everyone != 1:
-        raise RecsysError("Pass exactly one of --user ID and --all.")
     form = choose_format(form, output)
-    lists = connect(warehouse).recommend(user, as_of=as_of, k=k, model=model, record=record)
+    lists = connect(warehouse).recommend(
+        user,
+        requests=requests,
+        all_users=everyone,
+        as_of=as_of,
+        k=k,
+        model=model,
+        where=where,
+        allow=allow,
+        deny=deny or (),
+        max_run=parse_max_runs(max_run),
+        record=record,
+    )
     emit(lists, "Recommendations", form, output)

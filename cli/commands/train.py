@@ -10,12 +10,13 @@ from recsys.cli.options import DEFAULT_WAREHOUSE, ConfigOption, WarehouseOption,
 
 
 def train(
-    preset: Annotated[str, typer.Option(help="The settings to start from.")] = "classic",
+    preset: Annotated[str, typer.Option(help="The settings to start from.")] = "default",
     config: ConfigOption = None,
     assignments: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting; repeatable.")
     ] = None,
     holdout: Annotated[bool, typer.Option("--holdout", help="Learn from the train split only.")] = False,
+    repeats: Annotated[bool, typer.Option("--repeats", help="Recommend items met before, too.")] = False,
     seed: Annotated[int | None, typer.Option(help="Seed of all randomness. Default: 0.")] = None,
     name: Annotated[str | None, typer.Option(help="Name of the new model. Default: PRESET-N.")] = None,
     recall_from: Annotated[
@@ -25,18 +26,16 @@ def train(
 ) -> None:
     """Train a retriever and a ranker into a new model folder."""
     settings = parse_assignments(assignments or [])
-    if holdout:
-        settings["holdout"] = True
+    settings |= {flag: True for flag, given in (("holdout", holdout), ("repeats", repeats)) if given}
     if seed is not None:
         settings["seed"] = seed
     model = connect(warehouse).train(
         preset, config=config, settings=settings, name=name, recall_from=recall_from
     )
-    validation = model.manifest.training["validation"]
-    print(
-        f"Trained {model.name}: validation Recall@20 {validation['recall@20']:.4f}, "
-        f"NDCG@20 {validation['ndcg@20']:.4f}."
-    )
+    training = model.manifest.training
+    print(f"Trained {model.name}. On {training['validation_requests']:,} validation requests:")
+    for label, metrics in ("this model", training["validation"]), ("popularity", training["popular"]):
+        print(f"  {label}  Recall@20 {metrics['recall@20']:.4f}  NDCG@20 {metrics['ndcg@20']:.4f}")
 
 
 def parse_assignments(assignments: list[str]) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""Recall channels. Each scores (request, item_key) pairs; `work/add_channel.sql` filters and ranks them."""
+"""Recall channels. Each scores (request, item_key) pairs; `work/best_eligible.sql` filters and ranks them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,5 +29,10 @@ CHANNELS = Registry(
         "similarity": Channel(fit=similarity.fit),
         "genre": Channel(),
         "popular": Channel(score_is_count=True),
+        "trending": Channel(),
+        "newest": Channel(),
+        "next_item": Channel(score_is_count=True),
+        "met_together": Channel(score_is_count=True),
+        "buy_again": Channel(score_is_count=True),
     },
 )

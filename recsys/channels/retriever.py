@@ -1,5 +1,6 @@
 """The items whose vectors best match the retriever's vector for the request."""
 
+import numpy as np
 import polars as pl
 
 from recsys.arrays import Array, Floats, matrix
@@ -13,8 +14,12 @@ def scores(context: Context) -> pl.DataFrame:
 
 
 def item_vectors(context: Context) -> tuple[Array, Floats]:
+    """The keys of the known items, and their vectors, with the bias last."""
+
     def read() -> tuple[Array, Floats]:
         items = context.session.read("scope.item_vectors")
-        return items["item_key"].to_numpy(), matrix(items["vector"])
+        return items["item_key"].to_numpy(), np.column_stack(
+            [matrix(items["vector"]) * items["length"].to_numpy()[:, None], items["bias"]]
+        )
 
     return context.session.memo("item vectors", ["scope.item_vectors"], read)

@@ -4,36 +4,48 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import polars as pl
+import numpy as np
 
 from recsys.arrays import Array, Floats
 from recsys.context import Context
 from recsys.registry import Registry, deferred
-from recsys.retrievers import youtube
+from recsys.retrievers import sequence, youtube
+
+
+@dataclass(frozen=True)
+class Fitted:
+    vectors: Floats
+    """One row for each row of `model.items`."""
+    biases: Floats
+    record: dict[str, Any]
+    state: Any = None
+    """What a second fit, on more events, can start from."""
 
 
 @dataclass(frozen=True)
 class Retriever:
-    requests: str
-    """The script that gives a row for each request that the network can answer, in request order."""
-    encode: Callable[[Context, pl.DataFrame], dict[str, Array]]
-    """Those rows as the network's inputs."""
-    fit: Callable[[Context], dict[str, Any]]
-    """Trains on `fit.events`, exports the network, supplies `model.item_vectors`, and returns a record."""
+    inputs: Callable[[Context], tuple[Array, dict[str, Array]]]
+    """The requests of the batch that the network can answer, ascending, and its inputs for them."""
+    fit: Callable[[Context, Fitted | None], Fitted]
+    """Trains on `fit.events`, given the fit without the label window if there was one, and exports."""
+    learns_likes_only: bool = False
 
 
 RETRIEVERS = Registry(
     "retriever",
-    {"youtube": Retriever("work.youtube_inputs", youtube.encode, deferred("recsys.training.youtube:fit"))},
+    {
+        "sequence": Retriever(sequence.inputs, deferred("recsys.training.sequence:fit")),
+        "youtube": Retriever(youtube.inputs, deferred("recsys.training.youtube:fit"), learns_likes_only=True),
+    },
 )
 
 
 def request_vectors(context: Context) -> tuple[Array, Floats]:
-    """The batch's requests that the retriever can answer, ascending, and their vectors."""
+    """The batch's requests that the retriever can answer, and their vectors, ending in a 1 for the bias."""
 
     def compute() -> tuple[Array, Floats]:
-        retriever = RETRIEVERS[context.settings.retriever.kind]
-        rows = context.session.query(retriever.requests)
-        return rows["request"].to_numpy(), context.retriever(retriever.encode(context, rows))
+        requests, inputs = RETRIEVERS[context.settings.retriever.kind].inputs(context)
+        vectors = context.retriever(inputs).reshape(len(requests), context.settings.retriever.dimensions)
+        return requests, np.column_stack([vectors, np.ones(len(requests), np.float32)])
 
     return context.session.memo("request vectors", ["work.batch", "scope.catalogue"], compute)

@@ -7,6 +7,11 @@ from recsys.arrays import Array, left_padded
 from recsys.context import Context
 
 
+def inputs(context: Context) -> tuple[Array, dict[str, Array]]:
+    rows = context.session.query("work.youtube_inputs")
+    return rows["request"].to_numpy(), encode(context, rows)
+
+
 def encode(context: Context, rows: pl.DataFrame) -> dict[str, Array]:
     """Rows of (user_key, history_keys) as codes, shaped [n, fields], [n, h] and [n, h, fields]."""
     session, settings = context.session, context.settings.retriever

@@ -13,7 +13,7 @@ import polars as pl
 from recsys.arrays import Floats
 from recsys.context import Context
 from recsys.registry import Registry
-from recsys.signals import channels
+from recsys.signals import channels, retriever
 from recsys.warehouse.scripts import schema_of, scripts
 
 Signal = Callable[[Context], Iterator[pl.DataFrame]]
@@ -26,7 +26,7 @@ def _query(script: str) -> Signal:
 SIGNALS: Registry[Signal] = Registry(
     "signal",
     {name.partition(".")[2]: _query(name) for name in scripts() if schema_of(name) == "signals"}
-    | {"channels": channels.features},
+    | {"channels": channels.features, "retriever": retriever.features},
 )
 
 

@@ -47,9 +47,9 @@ class Dcn(tf.Module):
 
 
 def listwise_loss(logits: tf.Tensor, gains: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
-    """Mean over lists of -sum(p log softmax(logits)), p = gains / sum(gains). All are [lists, n]."""
+    """-sum(p log softmax(logits)) / sum(p), where a list's p = gains / max(sum(gains), 1). All are [lists, n]."""
     gains = tf.where(mask, gains, 0.0)
-    targets = tf.math.divide_no_nan(gains, tf.reduce_sum(gains, axis=1, keepdims=True))
+    targets = gains / tf.maximum(tf.reduce_sum(gains, axis=1, keepdims=True), 1)
     log_probabilities = tf.nn.log_softmax(tf.where(mask, logits, -1e9))
     return -tf.reduce_sum(targets * log_probabilities) / tf.reduce_sum(targets)
 

@@ -8,30 +8,32 @@ from recsys.signals import Rows, candidate_rows
 from recsys.warehouse.errors import RecsysError
 
 
-def training_lists(candidates: Candidates) -> tuple[Rows, dict[str, int]]:
-    """Labelled candidates for `fit.requests`, without the lists that have no positive, and their counts."""
-    session = candidates.session
-    requests = session.read("fit.requests")
+def training_lists(candidates: Candidates, requests: pl.DataFrame) -> tuple[Rows, dict[str, int]]:
+    """Labelled candidates for these requests, without the lists that have no positive, and their counts."""
     parts = []
     for _ in candidates.batches(requests, "Training lists"):
         rows = candidate_rows(candidates.context)
-        labelled = session.query("fit.labelled_candidates")
+        labelled = candidates.session.query("fit.labelled_candidates")
         kept = labelled["has_positive"].fill_null(value=False)
         parts.append(Rows(labelled.filter(kept), rows.names, rows.features[kept.to_numpy()]))
     if not any(len(part.pairs) for part in parts):
         raise RecsysError(
-            "The ranker has nothing to learn from: no user went on to like an item that recall proposed. "
-            "It needs more users with several liked items each."
+            "The ranker has nothing to learn from: towards the end of the log, no user liked a new item that "
+            "recall could propose. It needs more events, or `--repeats` if users mostly return to the same items."
         )
     lists = _concatenate(parts)
     counts = {"requests": len(requests), "kept": lists.pairs["request"].n_unique()}
     return lists, counts | dict(sorted(lists.pairs["label"].value_counts().iter_rows()))
 
 
-def validation_rows(candidates: Candidates, requests: pl.DataFrame) -> Rows:
-    return _concatenate(
-        [candidate_rows(candidates.context) for _ in candidates.batches(requests, "Validation")]
-    )
+def validation_rows(candidates: Candidates, requests: pl.DataFrame) -> tuple[Rows, pl.DataFrame]:
+    """The candidates of these requests, and the popularity baseline's (request, item_key, score) for them."""
+    parts, baselines = [], []
+    for _ in candidates.batches(requests, "Validation"):
+        parts.append(candidate_rows(candidates.context))
+        candidates.add_baselines(["popular"])
+        baselines.append(candidates.session.read("work.baselines"))
+    return _concatenate(parts), pl.concat(baselines)
 
 
 def _concatenate(parts: list[Rows]) -> Rows:

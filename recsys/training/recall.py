@@ -1,20 +1,31 @@
 """Fits a recall model: the retriever, and the tables that the channels and signals keep frozen."""
 
-from typing import Any
+import numpy as np
+import polars as pl
 
+from recsys.arrays import unit_rows, vector_column
 from recsys.channels import CHANNELS
 from recsys.context import Context
-from recsys.retrievers import RETRIEVERS
+from recsys.retrievers import RETRIEVERS, Fitted
 from recsys.warehouse.scripts import reachable_from, schema_of
 
 
-def fit_recall(context: Context, *, with_window: bool) -> dict[str, Any]:
-    """Fit into the context's folder, on the learnable events with or without the label window."""
+def fit_recall(context: Context, earlier: Fitted | None) -> Fitted:
+    """Fit into the context's folder: without the label window or, given that earlier fit, with it."""
     session, settings = context.session, context.settings
+    retriever = RETRIEVERS[settings.retriever.kind]
     context.recall_folder.mkdir(parents=True)
     session.clear("model")
-    session.set(with_window=with_window)
-    record = RETRIEVERS[settings.retriever.kind].fit(context)
+    session.set(with_window=earlier is not None, learns_likes_only=retriever.learns_likes_only)
+    fitted = retriever.fit(context, earlier)
+    items = session.read("model.items")
+    vectors = items.select(
+        "item_code",
+        vector_column("vector", unit_rows(fitted.vectors)),
+        length=pl.Series(np.linalg.norm(fitted.vectors, axis=1)),
+        bias=pl.Series(fitted.biases),
+    )
+    session.put("model.item_vectors", vectors)
     for name in settings.recall.channels:
         if fit := CHANNELS[name].fit:
             fit(context)
@@ -22,11 +33,12 @@ def fit_recall(context: Context, *, with_window: bool) -> dict[str, Any]:
         session.need(table)
     for table in session.built("model"):
         session.read(table).write_parquet(context.recall_folder / f"{table.partition('.')[2]}.parquet")
-    return record | {"items": len(session.read("model.items")), "users": len(session.read("model.users"))}
+    fitted.record.update(items=len(items), users=len(session.read("model.users")))
+    return fitted
 
 
 def frozen_tables(context: Context) -> set[str]:
     """The `model` tables that the SQL of these settings reads."""
     used = [f"channels.{name}" for name in context.settings.recall.channels]
     used += [f"signals.{name}" for name in context.settings.ranker.signals]
-    return {name for name in reachable_from(["work.add_channel", *used]) if schema_of(name) == "model"}
+    return {name for name in reachable_from(["work.best_eligible", *used]) if schema_of(name) == "model"}

@@ -12,6 +12,13 @@ from recsys.context import Context
 from recsys.progress import log
 from recsys.rankers.encoder import Encoder
 from recsys.signals import Rows
+from recsys.warehouse.session import Session
+
+
+def validation_accuracy(session: Session, scores: pl.DataFrame) -> dict[str, float]:
+    """The metrics of rows of (request, item_key, score) on `fit.validation_targets`."""
+    session.put("fit.scores", scores)
+    return dict(session.query("fit.validation_accuracy").iter_rows())
 
 
 @dataclass
@@ -28,11 +35,8 @@ class RankingTask:
 
     def accuracy(self, scores: Floats) -> dict[str, float]:
         """The validation metrics of these scores for the validation rows."""
-        session = self.context.session
-        session.put(
-            "fit.scores", self.validation.pairs.select("request", "item_key", score=pl.Series(scores))
-        )
-        return dict(session.query("fit.validation_accuracy").iter_rows())
+        pairs = self.validation.pairs.select("request", "item_key", score=pl.Series(scores))
+        return validation_accuracy(self.context.session, pairs)
 
     def train_epochs(
         self,

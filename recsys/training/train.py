@@ -9,16 +9,15 @@ from typing import Any
 from recsys.channels import CHANNELS
 from recsys.context import Context
 from recsys.model_folder import Manifest, Model, ModelStore
-from recsys.pipeline import EVERYTHING, TRAIN, VALIDATION, Candidates
+from recsys.pipeline import EVERYTHING, TRAIN
 from recsys.progress import log
 from recsys.rankers import RANKERS
-from recsys.rankers.encoder import Encoder
 from recsys.retrievers import RETRIEVERS
+from recsys.rules import require_attributes
 from recsys.settings import Settings
 from recsys.signals import SIGNALS
-from recsys.training.lists import training_lists, validation_rows
+from recsys.training.ranking import fit_ranker, validation_requests
 from recsys.training.recall import fit_recall
-from recsys.training.task import RankingTask
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
@@ -37,6 +36,9 @@ def train(
     with Session() as session, warehouse.snapshot(session), store.draft() as draft:
         last_split = TRAIN if settings.holdout else EVERYTHING
         session.set(**settings.sql_parameters(), learned_split=last_split, last_split=last_split)
+        session.set(window_rule=_window_rule(session, settings))
+        require_attributes(session, list(settings.diversity.max_run))
+        to_validate = validation_requests(session, settings)
         summary = session.row("features.summary")
         # The audit model makes the ranker's lists. It has not learned from the events that label them.
         audit = Context(session, settings, draft / "audit" / "recall")
@@ -45,7 +47,7 @@ def train(
             record = _fit_recall_models(audit, served)
         else:
             record = _copy_recall_models(store.load(recall_from), draft, settings, summary["fingerprint"])
-        record |= _fit_ranker(audit, served, draft / "ranker", last_split)
+        record |= fit_ranker(audit, served, to_validate, draft / "ranker")
         manifest = Manifest(
             code_version=version("recsys"),
             created_at=datetime.now(UTC),
@@ -75,12 +77,22 @@ def _check_parts(settings: Settings) -> None:
             raise RecsysError(f"The settings name a part twice: {', '.join(names)}.")
 
 
+def _window_rule(session: Session, settings: Settings) -> str:
+    """Which events label the ranker's lists: those that stand to the rest as the model's requests will."""
+    leaves_last_out = settings.holdout and session.row("meta.log")["split"] != "time"
+    if leaves_last_out and settings.repeats:
+        raise RecsysError("Leave-last-out never holds out a repeat. Build the features with --split time.")
+    if settings.lists.window == "user_share":
+        return "user_share"
+    return "user_latest" if leaves_last_out else "log_share"
+
+
 def _fit_recall_models(audit: Context, served: Context) -> dict[str, Any]:
     log.info("Fitting the recall model that makes the ranker's lists")
-    record = {"audit_recall": fit_recall(audit, with_window=False)}
+    earlier = fit_recall(audit, None)
     audit.session.read("fit.audit_events").write_parquet(audit.recall_folder.parent / "events.parquet")
     log.info("Fitting the recall model")
-    return record | {"recall": fit_recall(served, with_window=True)}
+    return {"audit_recall": earlier.record, "recall": fit_recall(served, earlier).record}
 
 
 def _copy_recall_models(source: Model, draft: Path, settings: Settings, fingerprint: str) -> dict[str, Any]:
@@ -101,26 +113,3 @@ def _copy_recall_models(source: Model, draft: Path, settings: Settings, fingerpr
     for part in ("audit", "recall"):
         shutil.copytree(source.folder / part, draft / part)
     return {part: source.manifest.training[part] for part in ("audit_recall", "recall")}
-
-
-def _fit_ranker(audit: Context, served: Context, folder: Path, last_split: int) -> dict[str, Any]:
-    session, settings = served.session, served.settings
-    log.info("Making the ranker's lists")
-    lists, counts = training_lists(Candidates(audit, last_split))
-    session.set(target_split=VALIDATION, all_targets=False)
-    targets = session.read("scope.holdout_targets").filter("is_target")
-    if targets.is_empty():
-        raise RecsysError("There is nothing to validate on: no event of the validation split is liked.")
-    session.put("fit.validation_targets", targets)
-    requests = session.query("scope.holdout_requests").join(
-        targets, on="request", how="semi", maintain_order="left"
-    )
-    validation = validation_rows(Candidates(served, last_split), requests)
-
-    folder.mkdir()
-    ranker = RANKERS[settings.ranker.kind]
-    encoder = Encoder.fit(session, settings.ranker, folder, lists)
-    task = RankingTask(served, encoder, lists, validation, folder / ranker.file)
-    record = ranker.fit(task)
-    accuracy = task.accuracy(ranker.load(task.file)(encoder(validation)))
-    return {"lists": counts, "ranker": record, "validation": accuracy}

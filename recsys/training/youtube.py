@@ -1,13 +1,11 @@
 """The YouTube DNN retriever (Covington, Adams and Sargin, 2016)."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 
-from recsys.arrays import vector_column
 from recsys.context import RETRIEVER_FILE, Context
 from recsys.progress import log, track
+from recsys.retrievers import Fitted
 from recsys.retrievers.youtube import encode
 from recsys.settings import Retriever
 from recsys.training.backend import embedding, export, keras, seed_everything, tf
@@ -45,7 +43,7 @@ class YouTubeDnn(tf.Module):
         return tf.math.l2_normalize(self.items.embeddings[FIRST_CODE:], axis=1)
 
 
-def fit(context: Context) -> dict[str, Any]:
+def fit(context: Context, _earlier: Fitted | None) -> Fitted:
     session, settings = context.session, context.settings.retriever
     random = seed_everything(context.settings.seed)
     samples = session.query("fit.youtube_samples")
@@ -103,7 +101,6 @@ def fit(context: Context) -> dict[str, Any]:
         losses.append(total / len(samples))
         log.info("Retriever epoch %d: loss %.4f", epoch, losses[-1])
 
-    vectors = vector_column("vector", network.item_vectors().numpy())
-    session.put("model.item_vectors", session.read("model.items").select("item_code", vectors))
     error = export(network, inputs, context.recall_folder / RETRIEVER_FILE)
-    return {"samples": len(samples), "losses": losses, "export_error": error}
+    record = {"samples": len(samples), "losses": losses, "export_error": error}
+    return Fitted(network.item_vectors().numpy(), np.zeros(items, np.float32), record)

@@ -5,8 +5,8 @@ select
     candidates.item_key,
     coalesce(labels.gain, 0) as gain,
     case
-        when labels.gain > 0 then 'window_positive'
         when labels.low then 'window_low_rating'
+        when labels.gain > 0 then 'window_positive'
         else 'window_unobserved'
     end as label,
     bool_or(labels.gain > 0) over (partition by candidates.request) as has_positive

@@ -2,5 +2,5 @@
 create or replace table fit.retriever_events as
 select user_id, user_key, item_key
 from fit.events
-where liked
-qualify count(*) over (partition by user_key) > 1;
+where liked or not $learns_likes_only
+qualify count(*) over (partition by user_key) > 1 or not $learns_likes_only;

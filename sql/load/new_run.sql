@@ -1,11 +1,13 @@
--- Adds a run and returns its id.
+-- Adds a run under the next id.
+insert into stages.last_run select coalesce(max(run_id), 0) + 1 as run_id from stages.last_run;
+delete from stages.last_run where run_id < (select max(newest.run_id) from stages.last_run as newest);
+
 insert into stages.runs
 select
-    coalesce(max(run_id), 0) + 1 as run_id,
+    run_id,
     $model as model,
     $kind as kind,
     $protocol as protocol,
     $fingerprint as fingerprint,
     timezone('UTC', current_timestamp) as created_at
-from stages.runs
-returning run_id;
+from stages.last_run;

@@ -3,6 +3,7 @@ create or replace table model.items as
 select
     item_id,
     (row_number() over (order by item_key) + 1)::integer as item_code,
+    event_count,
     liked_count
 from features.liked_counts_of('fit.events')
 semi join fit.retriever_events using (item_key)

@@ -12,6 +12,7 @@ select
     first_events.first_seq,
     first_events.first_at,
     coalesce(known.item_code, 1) as item_code,
+    coalesce(known.event_count, 0) as event_count,
     coalesce(known.liked_count, 0) as liked_count
 from features.items
 left join first_events using (item_key)

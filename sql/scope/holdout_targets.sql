@@ -1,8 +1,4 @@
 -- One row per held-out event of one split. A user has one request, numbered by the user's key.
 create or replace table scope.holdout_targets as
-select
-    user_key as request,
-    * exclude (split_order),
-    liked or $all_targets as is_target
-from features.holdout_targets
-where split_order = $target_split;
+select user_key as request, *, liked or $all_targets as is_target
+from features.holdout_targets($target_split, $repeats);

@@ -1,13 +1,15 @@
 -- One row per request and merged item, at most `budget` a request. Channels take turns, there and back.
--- `proposals` has `request`, `item_key`, `rank` and `channel_index` (from 0, below `channel_count`).
-create or replace macro stages.snake_merge(proposals, channel_count, budget) as table
+-- `proposals` has `request`, `item_key`, `rank` and `channel_index` (from 0). `sizes` has a number for each
+-- channel: one with half the size of another sits out every second round.
+create or replace macro stages.snake_merge(proposals, sizes, budget) as table
     with visits as (
     -- A skipped candidate uses up its visit, so a proposal's turn follows from its rank alone.
         select
             request,
             item_key,
             channel_index,
-            rank * channel_count + if(rank % 2 = 1, channel_index, channel_count - 1 - channel_index) as turn
+            (rank - 1) * list_max(sizes) // sizes[channel_index + 1] as lap,
+            lap * len(sizes) + if(lap % 2 = 0, channel_index, len(sizes) - 1 - channel_index) as turn
         from query_table(proposals)
     ),
 

@@ -1,6 +1,7 @@
 -- One row per request and item that it must not be shown: seen, or not available at its time.
 create or replace table work.excluded as
 select request, item_key from work.seen
+where not $repeats
 union all
 select batch.request, offered.item_key
 from work.batch

@@ -1,3 +1,3 @@
 -- One row per request and candidate. `source_bits` has a bit for each channel that proposed it.
 create or replace table work.merged as
-select * from stages.snake_merge('work.recall', len($recall_channels), $merge_budget);
+select * from stages.snake_merge('work.recall', $channel_sizes, $merge_budget);

@@ -6,10 +6,11 @@ with spans as (
         item_key,
         item_code,
         liked_count,
+        coalesce(available_from, if(is_listed, null, first_at)) as dated_at,
         coalesce(available_from, '-infinity') as from_time,
         coalesce(available_until, 'infinity') as until_time,
         if(is_listed, 0, first_seq) as from_seq
-    from scope.catalogue
+    from scope.permitted
 ),
 
 batch_span as (

@@ -1,4 +1,5 @@
--- One row per request, channel and proposed item. `add_channel` fills it.
-create or replace table work.recall (
-    request integer, item_key integer, score float, rank integer, channel_index integer
-);
+-- One row per request, channel and proposed item. The rows of `best_eligible` fill it.
+create or replace table work.recall as
+select request, 0 as item_key, 0::float as score, 0 as rank, 0 as channel_index
+from work.requests
+where false;

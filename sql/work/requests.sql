@@ -14,8 +14,9 @@ exclusions as (
 select
     batch.*,
     coalesce(likes.liked_items, 0)::integer as history_length,
-    coalesce(exclusions.excluded_items, 0) + $recall_per_channel as depth,
+    coalesce(exclusions.excluded_items, 0) + $largest_quota as depth,
     case
+        when $cold_start and likes.request is null then 'cold_start'
         when history_length = 0 then 'no_history'
         when users.user_id is null then 'unseen_user'
         when history_length < $short_history then 'short_history'

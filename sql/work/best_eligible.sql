@@ -1,5 +1,4 @@
--- Adds the best eligible items of one channel's scores (`request`, `item_key`, `score`) to the proposals.
-insert into work.recall
+-- The `quota` best eligible items for each request, from one channel's `request`, `item_key` and `score`.
 select
     scores.request,
     scores.item_key,
@@ -10,4 +9,4 @@ from query_table($scores) as scores
 semi join work.offered using (item_key)
 semi join work.requests on scores.request = requests.request and list_contains($groups, requests.user_group)
 anti join work.excluded using (request, item_key)
-qualify rank <= $recall_per_channel;
+qualify rank <= $quota;

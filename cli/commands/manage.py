@@ -1,0 +1,38 @@
+"""`recsys models`, `recsys runs` and `recsys remove`."""
+
+from typing import Annotated
+
+import typer
+
+from recsys import RecsysError
+from recsys.cli.options import DEFAULT_WAREHOUSE, FormatOption, WarehouseOption, connect
+from recsys.cli.terminal import choose_format, emit
+
+
+def models(form: FormatOption = None, warehouse: WarehouseOption = DEFAULT_WAREHOUSE) -> None:
+    """List the models."""
+    emit(connect(warehouse).models(), "Models", choose_format(form, None))
+
+
+def runs(form: FormatOption = None, warehouse: WarehouseOption = DEFAULT_WAREHOUSE) -> None:
+    """List the recorded runs."""
+    emit(connect(warehouse).runs(), "Runs", choose_format(form, None))
+
+
+def remove(
+    model: Annotated[str | None, typer.Option(help="A model's folder. Its runs stay.")] = None,
+    run: Annotated[int | None, typer.Option(help="A run's stages and metrics.")] = None,
+    user: Annotated[str | None, typer.Option(help="A user's events, attributes and lists.")] = None,
+    warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
+) -> None:
+    """Delete a model, a run or a user's data."""
+    if [model, run, user].count(None) != 2:
+        raise RecsysError("Pass exactly one of --model NAME, --run ID and --user ID.")
+    project = connect(warehouse)
+    if model is not None:
+        project.remove_model(model)
+    if run is not None:
+        project.remove_run(run)
+    if user is not None:
+        project.remove_user(user)
+    print("Removed.")

@@ -1,0 +1,61 @@
+"""Lists the models of a warehouse, and erases a user from it and from them."""
+
+import shutil
+from pathlib import Path
+
+import polars as pl
+
+from recsys.model_folder import Model, ModelStore
+from recsys.warehouse import removal
+from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.session import Session
+from recsys.warehouse.store import Warehouse
+
+
+def list_models(store: ModelStore) -> pl.DataFrame:
+    rows = [
+        (
+            model.name,
+            model.manifest.preset,
+            "holdout" if model.settings.holdout else "serving",
+            model.manifest.created_at.replace(tzinfo=None, microsecond=0),
+            model.manifest.learned_until,
+            model.manifest.training["validation"]["recall@20"],
+        )
+        for model in store.all()
+    ]
+    columns = ["model", "preset", "kind", "created_at", "learned_until", "validation_recall@20"]
+    return pl.DataFrame(rows, columns, orient="row")
+
+
+def remove_user(warehouse: Warehouse, store: ModelStore, user_id: str) -> None:
+    models = [store.load(name) for name in store.names()]
+    with Session() as session, warehouse.writing(session):
+        found = removal.remove_user(session, user_id)
+    scrubbed = [_scrub(store, model, user_id) for model in models]
+    if not found and not any(scrubbed):
+        raise RecsysError(f"Nothing is stored about the user {user_id!r}.")
+
+
+def _scrub(store: ModelStore, model: Model, user_id: str) -> bool:
+    """Drop the rows of a model's tables that name the user. Says if there were any."""
+    tables = [file.relative_to(model.folder) for file in model.folder.rglob("*.parquet")]
+    kept = {table: rows for table in tables if (rows := _without(model.folder / table, user_id)) is not None}
+    if kept:
+        with store.draft() as draft:
+            shutil.copytree(model.folder, draft, dirs_exist_ok=True)
+            for table, rows in kept.items():
+                rows.write_parquet(draft / table)
+            store.replace(draft, model)
+    return bool(kept)
+
+
+def _without(file: Path, user_id: str) -> pl.DataFrame | None:
+    rows = pl.read_parquet(file, glob=False)
+    if "user_id" in rows.columns:
+        kept = rows.remove(user_id=user_id)
+    elif "field_value" in rows.columns:
+        kept = rows.remove(entity="user", field="user_id", field_value=user_id)
+    else:
+        return None
+    return kept if len(kept) < len(rows) else None

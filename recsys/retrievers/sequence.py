@@ -1,0 +1,34 @@
+"""Inputs of the sequence retriever."""
+
+import numpy as np
+
+from recsys.arrays import Array, Ints
+from recsys.context import Context
+
+BUCKETS = 40
+
+
+def bucket(logarithms: Array) -> Ints:
+    """Logarithms of seconds or of counts, in steps of a half."""
+    return np.minimum(np.ceil(2 * logarithms.astype(np.float32)), BUCKETS - 1).astype(np.int32)
+
+
+def inputs(context: Context) -> tuple[Array, dict[str, Array]]:
+    """`items`, `reactions` and `gaps` are [n, context], padded on the left; `waits` and `lengths` are [n, 1]."""
+    visits = context.session.read("work.visits")
+    events = context.session.query("work.sequence_inputs")
+    requests, width = visits["request"].to_numpy(), context.settings.retriever.context
+    places = np.searchsorted(requests, events["request"]), width - events["recency"].to_numpy()
+
+    def padded(values: Array) -> Ints:
+        rows = np.zeros((len(requests), width), np.int32)
+        rows[places] = values
+        return rows
+
+    return requests, {
+        "items": padded(events["item_code"].to_numpy()),
+        "reactions": padded(events["reaction"].to_numpy()),
+        "gaps": padded(bucket(events["gap"].to_numpy())),
+        "waits": bucket(visits["wait"].to_numpy())[:, None],
+        "lengths": bucket(np.log1p(visits["events"].to_numpy()))[:, None],
+    }

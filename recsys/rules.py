@@ -1,0 +1,74 @@
+"""Business rules of one run. They apply before any list is cut, so lists stay full."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import duckdb
+import polars as pl
+
+from recsys.progress import log
+from recsys.settings import Diversity
+from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.session import Session
+
+GENRE = "genre"
+
+
+@dataclass(frozen=True)
+class Rules:
+    where: str | None = None
+    """A SQL predicate over `features.item_details`."""
+    allow: Sequence[str] | None = None
+    deny: Sequence[str] = ()
+    max_run: Mapping[str, int] = field(default_factory=dict)
+    """Diversity rules, over the model's own. Zero lifts one."""
+
+    def restrict_items(self, session: Session) -> None:
+        session.set(has_predicate=self.where is not None, has_allow_list=self.allow is not None)
+        lists = {"matching": self._matching(session), "allowed": self.allow or (), "denied": self.deny}
+        for name, ids in lists.items():
+            session.put(f"scope.{name}", pl.DataFrame({"item_id": ids}, {"item_id": pl.String}))
+        if self.where is not None or self.allow is not None or self.deny:
+            log.info("The rules let %s items through", f"{len(session.read('scope.permitted')):,}")
+
+    def diversify(self, session: Session, settings: Diversity, k: int) -> None:
+        genre = session.row("meta.log")["genre_attribute"]
+        require_attributes(session, list(self.max_run))
+        if min(self.max_run.values(), default=0) < 0:
+            raise RecsysError("A longest run cannot be negative. Use 0 to lift a rule.")
+        longest = {
+            genre if name == GENRE else name: places
+            for name, places in [*settings.max_run.items(), *self.max_run.items()]
+        }
+        rules = {name: places for name, places in longest.items() if name and places}
+        session.set(
+            diversity_places=settings.places or k,
+            diversity_attributes=list(rules),
+            diversity_max_runs=list(rules.values()),
+        )
+
+    def _matching(self, session: Session) -> pl.Series | tuple[()]:
+        if self.where is None:
+            return ()
+        items = session.db.sql("from features.item_details")
+        try:
+            return pl.DataFrame(items.filter(self.where).select("item_id"))["item_id"]
+        except (duckdb.Error, pl.exceptions.ComputeError) as error:
+            raise RecsysError(
+                f"Cannot filter items by {self.where!r}: {str(error).splitlines()[0]} "
+                f"The columns are: {', '.join(items.columns)}."
+            ) from error
+
+
+def require_attributes(session: Session, names: Sequence[str]) -> None:
+    """Refuse a diversity rule on an attribute that no item has."""
+    if set(names) <= {GENRE}:
+        return
+    known = session.select(
+        "select distinct attribute from features.attributes where entity = 'item' order by 1"
+    )
+    for name in names:
+        if name != GENRE and name not in known["attribute"]:
+            raise RecsysError(
+                f"Items have no attribute {name!r} to diversify by. They have: {', '.join(known['attribute'])}."
+            )

@@ -1,0 +1,58 @@
+"""Fits the ranker on lists from the audit recall model, which has not learned from their labels."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from recsys.context import Context
+from recsys.pipeline import EVERYTHING, TRAIN, VALIDATION, Candidates
+from recsys.progress import log
+from recsys.rankers import RANKERS
+from recsys.rankers.encoder import Encoder
+from recsys.settings import Settings
+from recsys.training.lists import training_lists, validation_rows
+from recsys.training.task import RankingTask, validation_accuracy
+from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.session import Session
+
+
+def validation_requests(session: Session, settings: Settings) -> pl.DataFrame:
+    """The requests that the ranker is judged by. Their targets become `fit.validation_targets`."""
+    if settings.holdout:
+        session.set(target_split=VALIDATION, all_targets=False)
+        requests, targets = session.query("scope.holdout_requests"), session.read("scope.holdout_targets")
+    else:
+        requests, targets = session.read("fit.requests").filter("for_validation"), session.read("fit.labels")
+    targets = targets.filter("is_target").join(requests, on="request", how="semi")
+    if targets.is_empty():
+        raise RecsysError(
+            "There is nothing to validate on: too few users like a new item towards the end of the log. "
+            "It needs more events and distinct times, or `--repeats` if users mostly return to the same items."
+        )
+    session.put("fit.validation_targets", targets)
+    return requests.join(targets, on="request", how="semi", maintain_order="left")
+
+
+def fit_ranker(audit: Context, served: Context, to_validate: pl.DataFrame, folder: Path) -> dict[str, Any]:
+    session, settings = served.session, served.settings
+    by_time = session.row("meta.log")["split"] == "time"
+    last_split = TRAIN if settings.holdout else EVERYTHING
+    log.info("Making the ranker's lists")
+    to_learn = session.read("fit.requests").filter(for_validation=False)
+    lists, counts = training_lists(Candidates(audit, last_split), to_learn)
+    # A serving model has learned from everything, so only the audit model can be validated in its place.
+    judged = Candidates(served if settings.holdout else audit, EVERYTHING if by_time else last_split)
+    validation, popular = validation_rows(judged, to_validate)
+
+    folder.mkdir()
+    ranker = RANKERS[settings.ranker.kind]
+    encoder = Encoder.fit(session, settings.ranker, folder, lists)
+    task = RankingTask(served, encoder, lists, validation, folder / ranker.file)
+    return {
+        "lists": counts,
+        "ranker": ranker.fit(task),
+        "validation_requests": len(to_validate),
+        "validation": task.accuracy(ranker.load(task.file)(encoder(validation))),
+        "popular": validation_accuracy(session, popular),
+    }

@@ -1,0 +1,8 @@
+-- The user's own liked items, the most often met first, and then the latest.
+create or replace table channels.buy_again as
+select
+    request,
+    item_key,
+    times_seen + 1 / (1 + row_number() over (partition by request order by seq desc)) as score
+from work.seen
+where liked;

@@ -1,0 +1,11 @@
+-- One row per request and event that the sequence retriever reads, with the gap since the event before it.
+select
+    recent.request,
+    recent.recency,
+    recent.item_code,
+    features.reaction(recent.rating, recent.liked, log.low_to, log.rating_max) as reaction,
+    features.log_seconds(lag(recent.occurred_at) over own, recent.occurred_at) as gap
+from work.recent
+cross join meta.log
+window own as (partition by recent.request order by recent.seq)
+qualify recent.recency <= $retriever_context;
