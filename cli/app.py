@@ -1,13 +1,19 @@
 """The `recsys` command."""
 
+import errno
 import logging
+import os
 import sys
+from collections.abc import Iterator
 
 import typer
 
 from recsys import RecsysError
 from recsys.cli.commands import build, data, evaluate, manage, query, recommend, train
 from recsys.cli.terminal import printable
+
+INTERRUPTED = 130
+NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
 app = typer.Typer(
     help="Recommendations from an event log, with every stage a DuckDB table.",
@@ -44,6 +50,25 @@ def main() -> None:
     notices.propagate = False
     try:
         app()
-    except (RecsysError, OSError) as error:
-        notices.error("Error: %s", error)
+    except Exception as error:
+        # DuckDB and Polars wrap Ctrl-C and a full disk in errors of their own.
+        causes = list(_causes(error))
+        if any(isinstance(cause, KeyboardInterrupt) or str(cause) == "Query interrupted" for cause in causes):
+            sys.exit(INTERRUPTED)
+        if full := [text for text in NO_ROOM if any(text in str(cause) for cause in causes)]:
+            notices.error(
+                "Error: Cannot write: %s. Free some space for the warehouse, the output and the temporary "
+                "folder (TMPDIR), then try again.",
+                full[0],
+            )
+        elif isinstance(error, RecsysError | OSError):
+            notices.error("Error: %s", error)
+        else:
+            raise
         sys.exit(1)
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__

@@ -39,6 +39,7 @@ def remove_user(warehouse: Warehouse, store: ModelStore, user_id: str) -> None:
 
 def _scrub(store: ModelStore, model: Model, user_id: str) -> bool:
     """Drop the rows of a model's tables that name the user. Says if there were any."""
+    store.discard_replaced(model.name)
     tables = [file.relative_to(model.folder) for file in model.folder.rglob("*.parquet")]
     kept = {table: rows for table in tables if (rows := _without(model.folder / table, user_id)) is not None}
     if kept:

@@ -135,15 +135,19 @@ class ModelStore:
         """Seal an edited copy of a model, and put it in that model's place."""
         _seal(draft, model.manifest)
         aside = model.folder.with_name(_SET_ASIDE + model.name)
-        shutil.rmtree(aside, ignore_errors=True)
+        self.discard_replaced(model.name)
         model.folder.rename(aside)
         draft.rename(model.folder)
         aside.rename(draft)
 
+    def discard_replaced(self, name: str) -> None:
+        """Delete the earlier version of a model, if a kill during `replace` left it behind."""
+        shutil.rmtree(self.folder / f"{_SET_ASIDE}{name}", ignore_errors=True)
+
     def remove(self, name: str) -> None:
         self.require(name)
         with self.draft() as draft:
-            shutil.rmtree(self.folder / f"{_SET_ASIDE}{name}", ignore_errors=True)
+            self.discard_replaced(name)
             (self.folder / name).rename(draft.with_name("removed"))
 
     def _read(self, name: str) -> Model:

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from recsys import synthetic
+from recsys import Recsys, synthetic
 from support.command import TRAIN, run
-from support.logs import build, load
+from support.logs import QUICK, build, load
 
 
 @pytest.fixture(scope="session")
@@ -59,3 +59,25 @@ def trained(training):
 def copied(trained, tmp_path):
     """A copy of the trained warehouse, to change."""
     return shutil.copytree(trained, tmp_path / "copy")
+
+
+@pytest.fixture(scope="session")
+def live_source(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("csv")
+    synthetic.generate(folder, users=80, items=200, events=2400)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def live(live_source, tmp_path_factory):
+    """A warehouse split by time, with the `default` holdout model `live`. To read only."""
+    folder = tmp_path_factory.mktemp("live")
+    load(live_source / "events.csv", folder, items=live_source / "items.csv", split="time")
+    Recsys(folder).train(settings=QUICK | {"holdout": True}, name="live")
+    return folder
+
+
+@pytest.fixture
+def live_copy(live, tmp_path):
+    """A copy of the live warehouse, to change."""
+    return shutil.copytree(live, tmp_path / "live")

@@ -24,7 +24,8 @@ def test_a_folder_and_its_zip_build_the_same_events(source, trained, tmp_path):
 
 def test_training_prints_its_result_and_no_tensorflow_noise(training):
     _, process = training
-    assert process.stdout.startswith("Trained first: validation Recall@20")
+    assert process.stdout.startswith("Trained first. On ")
+    assert re.search(r"this model +Recall@20 \d.*\n +popularity +Recall@20 \d", process.stdout)
     noise = r"(?i)tensorflow|keras|cuda|absl|xla|onnx|warning|^[IWE]\d{4} "
     assert [line for line in process.stderr.splitlines() if re.search(noise, line)] == []
 
@@ -90,7 +91,8 @@ def test_sql_writes_only_when_asked(copied):
 
 def test_the_same_seed_gives_the_same_lists(copied):
     run(copied, *TRAIN, "--name", "second")
-    assert Recsys(copied).recommend(model="second").equals(Recsys(copied).recommend(model="first"))
+    first, second = (Recsys(copied).recommend(all_users=True, model=name) for name in ("first", "second"))
+    assert first.equals(second)
 
 
 def test_the_ranker_retrains_alone(copied):

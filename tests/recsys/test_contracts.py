@@ -10,21 +10,27 @@ from recsys.model_folder import ModelStore
 from recsys.rankers import RANKERS
 from recsys.rankers.encoder import Encoder
 from recsys.signals import SIGNALS, candidate_rows
+from support.logs import QUICK
 from support.tables import candidates_of, close_to, proposals, rows, run_batch
 
 QUOTA = 7
 
 
 @pytest.fixture
-def model(trained):
-    return ModelStore(trained / "models").load("first")
+def model(live):
+    return ModelStore(live / "models").load("live")
+
+
+def candidates_for(warehouse, model, overrides):
+    return candidates_of(warehouse, QUICK | overrides, model.folder / "recall", "default")
 
 
 @pytest.mark.parametrize("name", CHANNELS)
-def test_channel(name, trained, model):
-    seen = rows(trained, "select user_key, item_key from features.train_events")
-    settings = {"recall.channels": [name], "recall.per_channel": QUOTA}
-    with candidates_of(trained, settings, model.folder / "recall") as candidates:
+def test_channel(name, live, model):
+    seen = rows(live, "select user_key, item_key from features.train_events")
+    settings = {"recall.channels": [name], "recall.per_channel": QUOTA, "recall.sizes": {}}
+    repeats = settings["repeats"] = name == "buy_again"
+    with candidates_for(live, model, settings) as candidates:
         session = candidates.session
         if fit := CHANNELS[name].fit:
             fit(candidates.context)
@@ -36,7 +42,8 @@ def test_channel(name, trained, model):
 
         found = session.read("work.recall").sort("request", "rank")
         assert found["rank"].max() == QUOTA
-        assert not set(found.select("request", "item_key").rows()) & set(seen)
+        proposed = set(found.select("request", "item_key").rows())
+        assert proposed & set(seen) == (proposed if repeats else set())
         for own in found.partition_by("request"):
             assert own["rank"].to_list() == list(range(1, len(own) + 1))
             assert own.equals(own.sort("score", "item_key", descending=[True, False]))
@@ -47,8 +54,8 @@ def test_channel(name, trained, model):
 
 
 @pytest.mark.parametrize("name", SIGNALS)
-def test_signal(name, trained, model):
-    with candidates_of(trained, {"ranker.signals": [name]}, model.folder / "recall") as candidates:
+def test_signal(name, live, model):
+    with candidates_for(live, model, {"ranker.signals": [name], "repeats": name == "repeats"}) as candidates:
         run_batch(candidates)
         together = candidate_rows(candidates.context)
         for frame in SIGNALS[name](candidates.context):
@@ -65,12 +72,12 @@ def test_signal(name, trained, model):
 
 
 @pytest.mark.parametrize("name", RANKERS)
-def test_ranker(name, copied, model):
+def test_ranker(name, live_copy, model):
     if name != model.settings.ranker.kind:
-        settings = {"ranker.kind": name, "ranker.epochs": 1, "retriever.epochs": 1}
-        model = Recsys(copied).train("classic", settings=settings, recall_from="first")
+        settings = QUICK | {"ranker.kind": name, "holdout": True}
+        model = Recsys(live_copy).train(settings=settings, recall_from="live")
     ranker, folder = RANKERS[name], model.folder / "ranker"
-    with candidates_of(copied, {}, model.folder / "recall") as candidates:
+    with candidates_for(live_copy, model, {}) as candidates:
         run_batch(candidates)
         inputs = Encoder(candidates.session, model.settings.ranker, folder)(
             candidate_rows(candidates.context)

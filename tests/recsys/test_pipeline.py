@@ -5,7 +5,7 @@ import pytest
 from recsys import Recsys, RecsysError
 from recsys.context import Context
 from recsys.model_folder import ModelStore
-from recsys.pipeline import TRAIN, Pipeline
+from recsys.pipeline import NO_RULES, TRAIN, Pipeline
 from recsys.settings import Diversity
 from support.tables import candidates_of, rows, run_batch
 
@@ -26,4 +26,4 @@ def test_a_strict_diversity_rule_that_cannot_be_met_is_an_error(trained):
     with candidates_of(trained, {}) as candidates:
         context = Context(candidates.session, settings, model.folder / "recall")
         with pytest.raises(RecsysError, match="No candidate meets the diversity rules"):
-            run_batch(Pipeline(context, model.folder / "ranker", TRAIN, 20))
+            run_batch(Pipeline(context, model.folder / "ranker", TRAIN, 20, NO_RULES))

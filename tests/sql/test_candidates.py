@@ -16,6 +16,7 @@ VECTORS = np.array([[1, 0], [0.8, 0.6], [0, 1], [0.6, 0.8], [-1, 0]])
 SETTINGS = {
     "short_history": 3,
     "recall.neighbours": 2,
+    "retriever.dimensions": 2,
     "retriever.user_fields": [],
     "retriever.item_fields": [],
 }
@@ -28,7 +29,7 @@ def context(tiny):
         context, session = candidates.context, candidates.session
         context.retriever = lambda inputs: np.float32([[0, 1]] * len(inputs["user"]))
         known = session.read("model.items").select("item_code", vector_column("vector", VECTORS))
-        session.put("model.item_vectors", known)
+        session.put("model.item_vectors", known.with_columns(length=np.float32(1), bias=np.float32(0)))
         CHANNELS["similarity"].fit(context)
         run_batch(candidates)
         yield context
@@ -36,7 +37,7 @@ def context(tiny):
 
 def test_the_catalogue_holds_the_items_of_training_samples(context):
     assert context.session.read("model.items").rows() == [
-        ("1", 2, 3), ("2", 3, 2), ("3", 4, 2), ("4", 5, 1), ("5", 6, 1),
+        ("1", 2, 4, 3), ("2", 3, 3, 2), ("3", 4, 2, 2), ("4", 5, 1, 1), ("5", 6, 1, 1),
     ]  # fmt: skip
 
 

@@ -11,6 +11,7 @@ def db(tiny, tmp_path):
     """One run. Request a is shown x, y, z and wants y; b is shown x and wants w, which nothing proposed."""
     with connect(shutil.copytree(tiny, tmp_path / "copy"), read_only=False) as connection:
         connection.execute("""
+            insert into stages.runs values (1, 'm', 'evaluate', '{"stages": ["merged"]}', '', '2000-01-01');
             insert into stages.requests values
                 (1, 'a', 'a', '2000-01-01', 'warm', 9), (1, 'b', 'b', '2000-01-01', 'no_history', 0);
             insert into stages.recall values

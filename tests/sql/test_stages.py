@@ -12,7 +12,7 @@ def db(tiny):
         yield connection
 
 
-def merge(db, requests, budget):
+def merge(db, requests, budget, sizes):
     proposals = [
         {"request": request, "channel_index": index, "rank": rank, "item_key": item}
         for request, channels in enumerate(requests)
@@ -20,7 +20,7 @@ def merge(db, requests, budget):
         for rank, item in enumerate(channel, 1)
     ]
     db.register("proposals", pl.DataFrame(proposals))
-    call = f"stages.snake_merge('proposals', {len(requests[0])}, {budget})"
+    call = f"stages.snake_merge('proposals', {sizes}, {budget})"
     found = db.sql(f"select request, item_key, source_index from {call} order by rank").fetchall()
     return [[row[1:] for row in found if row[0] == request] for request in range(len(requests))]
 
@@ -39,16 +39,19 @@ def diversify(db, requests, max_runs, places):
 
 def test_the_merge_goes_there_and_back_and_a_duplicate_uses_up_a_visit(db):
     channels = [[1, 2, 3], [1, 4, 5], [6, 7]]
-    assert merge(db, [channels], 6) == [[(1, 0), (6, 2), (7, 2), (4, 1), (2, 0), (3, 0)]]
+    assert merge(db, [channels], 6, [3, 3, 3]) == [[(1, 0), (6, 2), (7, 2), (4, 1), (2, 0), (3, 0)]]
 
 
-@pytest.mark.parametrize("channels", [1, 2, 4, 5])
-def test_the_merge_matches_the_reference(db, channels):
-    random = np.random.default_rng(channels)
-    requests = [
-        [random.permutation(20)[: random.integers(12)].tolist() for _ in range(channels)] for _ in range(50)
-    ]
-    assert merge(db, requests, 10) == [reference.snake_merge(own, 10) for own in requests]
+@pytest.mark.parametrize("sizes", [[9], [9] * 2, [9] * 4, [9] * 5, [10, 5], [3, 10, 1, 7]])
+def test_the_merge_matches_the_reference(db, sizes):
+    random = np.random.default_rng(sizes)
+    requests = [[random.permutation(20)[: random.integers(12)].tolist() for _ in sizes] for _ in range(50)]
+    assert merge(db, requests, 10, sizes) == [reference.snake_merge(own, 10, sizes) for own in requests]
+
+
+def test_a_channel_of_half_the_size_sits_out_every_second_round(db):
+    (merged,) = merge(db, [[[1, 2, 3, 4], [5, 6, 7]]], 6, [4, 2])
+    assert [item for item, _ in merged] == [1, 5, 2, 3, 6, 4]
 
 
 def test_a_place_takes_the_best_candidate_that_meets_both_rules(db):

@@ -10,9 +10,15 @@ TRAIN = ("train", "--preset", "classic", "--set", "retriever.epochs=1", "--set",
 TRAIN += ("--set", "diversity.places=10")
 
 
-def run(warehouse: Path, *arguments, status=0, python_options=()) -> subprocess.CompletedProcess[str]:
+MAIN = "from recsys.cli.app import main; main()"
+
+
+def run(
+    warehouse: Path, *arguments, status=0, python_options=(), prelude=""
+) -> subprocess.CompletedProcess[str]:
+    """`prelude` is Python that the process runs first."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}
-    program = [sys.executable, "-P", *python_options, "-c", "from recsys.cli.app import main; main()"]
+    program = [sys.executable, "-P", *python_options, "-c", f"{prelude}\n{MAIN}"]
     result = subprocess.run(
         [*program, *map(str, arguments), "--warehouse", warehouse],
         capture_output=True,
@@ -24,9 +30,9 @@ def run(warehouse: Path, *arguments, status=0, python_options=()) -> subprocess.
     return result
 
 
-def refusal(warehouse: Path, *arguments) -> str:
+def refusal(warehouse: Path, *arguments, prelude="") -> str:
     """The one message of a command that must fail cleanly."""
-    result = run(warehouse, *arguments, status=1)
+    result = run(warehouse, *arguments, status=1, prelude=prelude)
     assert not result.stdout
     assert "Traceback" not in result.stderr
     (message,) = (line for line in result.stderr.splitlines() if line.startswith("Error: "))

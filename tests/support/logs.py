@@ -1,10 +1,14 @@
 """Small logs, and the one way that tests load them."""
 
+import csv
 from pathlib import Path
 
 import numpy as np
 
 from recsys import Recsys
+
+# The windows are short, so that they move within a small log.
+QUICK = {"retriever.epochs": 1, "ranker.epochs": 1, "lists.most": 200, "recall.windows": [32, 128, 512]}
 
 
 def load(source: Path, warehouse: Path, **options) -> Path:
@@ -25,6 +29,13 @@ def build(folder: Path, events, items=None, users=None, **options) -> Path:
         lines = ("::".join(map(str, row)) + "\n" for row in table)
         (source / f"{name}.dat").write_text("".join(lines), encoding="latin-1")
     return load(source, folder / "warehouse", **options)
+
+
+def write_events(file: Path, events) -> Path:
+    """A CSV file of events (user, item, rating, time)."""
+    with file.open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream).writerows([("user_id", "item_id", "rating", "timestamp"), *events])
+    return file
 
 
 def random_log(seed: int):

@@ -48,13 +48,16 @@ def genre_scores(events, items):
     return result
 
 
-def snake_merge(channels, budget):
+def snake_merge(channels, budget, sizes):
     """The (item, channel that placed it) pairs, in order."""
     queues = [list(channel) for channel in channels]
     order, taken = list(range(len(queues))), {}
+    lap = 0
     while any(queues):
+        lap += 1
         for index in order:
-            if queues[index]:
+            used = len(channels[index]) - len(queues[index])
+            if queues[index] and used < Fraction(lap * sizes[index], max(sizes)):
                 taken.setdefault(queues[index].pop(0), index)
         order.reverse()
     return list(taken.items())[:budget]
@@ -87,3 +90,35 @@ def top_scores(queries, vectors, k, masked):
         best = sorted(scores.values(), reverse=True)[:k]
         found += [(row, i, score) for i, score in scores.items() if score in best]
     return found
+
+
+def windows(events, cursor, sizes):
+    """The events in each trending window. A window moves in steps of the one before."""
+    ends = [cursor - cursor % step for step in [1, *sizes[:-1]]]
+    return {size: events[max(end - size, 0) : end] for size, end in zip(sizes, ends, strict=True)}
+
+
+def trending(events, cursor, sizes):
+    """Each item's score, from (user, item, liked) in order."""
+    scores = {}
+    for size, window in windows(events, cursor, sizes).items():
+        for item, likes in Counter(item for _, item, liked in window if liked).items():
+            if likes > 1:
+                scores[item] = max(scores.get(item, 0), likes / size**0.75)
+    return scores
+
+
+def met_together(events, user, window, seeds):
+    """Each item's score for a user. Nearer steps, forward steps and later seeds weigh more."""
+    paths, pairs, scores = defaultdict(list), Counter(), Counter()
+    for place, (who, item, _) in enumerate(events):
+        if place >= len(events) - window:
+            for earlier, weight in zip(paths[who][::-1], (1, 2 / 3, 1 / 3), strict=False):
+                pairs[earlier, item] += weight
+                pairs[item, earlier] += weight / 2
+        paths[who].append(item)
+    for recency, seed in enumerate(paths[user][::-1][:seeds], 1):
+        for (source, item), weight in pairs.items():
+            if source == seed:
+                scores[item] += weight / recency
+    return scores

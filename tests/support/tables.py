@@ -8,6 +8,7 @@ import pytest
 
 from recsys.context import Context
 from recsys.pipeline import TEST, TRAIN, Candidates
+from recsys.retrievers import RETRIEVERS
 from recsys.settings import load_settings
 from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
@@ -28,11 +29,15 @@ def close_to(table):
 
 
 @contextmanager
-def candidates_of(warehouse: Path, overrides, recall_folder: Path | None = None):
+def candidates_of(warehouse: Path, overrides, recall_folder: Path | None = None, preset="classic"):
     """The recall stage. The model tables that `recall_folder` lacks are fitted on the train split."""
-    settings = load_settings("classic", None, overrides)
+    settings = load_settings(preset, None, overrides)
     with Session() as session, Warehouse(warehouse).reading(session):
         session.set(learned_split=TRAIN, with_window=True, target_split=TEST, all_targets=False)
+        session.set(
+            window_rule="user_share" if settings.lists.window == "user_share" else "log_share",
+            learns_likes_only=RETRIEVERS[settings.retriever.kind].learns_likes_only,
+        )
         yield Candidates(Context(session, settings, recall_folder or session.scratch), TRAIN)
 
 
