@@ -11,7 +11,7 @@ import polars as pl
 from recsys.warehouse.readers import parse_time, read_item_ids, read_requests
 from recsys.warehouse.session import Session
 
-REQUEST_SCHEMA = pl.Schema({"request_id": pl.String, "user_id": pl.String, "as_of": pl.Datetime("us")})
+REQUEST_SCHEMA = pl.Schema({"request_id": pl.String(), "user_id": pl.String(), "as_of": pl.Datetime("us")})
 
 
 def gather_requests(
