@@ -71,12 +71,11 @@ class Candidates:
 
     def _propose(self, channel: str, index: int, quota: int, groups: Sequence[str], table: str) -> None:
         scores = f"channels.{channel}"
+        self.session.set(quota=quota)
         if compute := CHANNELS[channel].scores:
             self.session.put(scores, compute(self.context))
         self.session.need(scores)
-        self.session.append(
-            table, "work.best_eligible", scores=scores, channel_index=index, quota=quota, groups=groups
-        )
+        self.session.append(table, "work.best_eligible", scores=scores, channel_index=index, groups=groups)
 
 
 class Pipeline(Candidates):

@@ -63,6 +63,7 @@ class Retriever(Section):
 class Recall(Section):
     channels: Annotated[list[str], Field(min_length=1)] = [
         "retriever",
+        "taste",
         "next_item",
         "met_together",
         "trending",
@@ -75,6 +76,7 @@ class Recall(Section):
     per_channel: ListLength = 100
     """Candidates from each channel."""
     sizes: dict[str, ListLength] = {
+        "taste": 50,
         "next_item": 30,
         "met_together": 30,
         "trending": 50,
@@ -126,6 +128,7 @@ class Ranker(Section):
         "channels",
         "basics",
         "retriever",
+        "taste",
         "activity",
         "item_age",
         "visit",

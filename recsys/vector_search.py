@@ -1,12 +1,74 @@
 """Exact inner-product search in bounded blocks."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 
 from recsys.arrays import Array, Floats, matrix
-from recsys.context import Context
+from recsys.warehouse.session import Session
 
 SCORES_PER_BLOCK = 2_000_000
+PAIRS_PER_BLOCK = 1024
+
+
+@dataclass(frozen=True)
+class Vectors:
+    keys: Array
+    """Ascending requests or item keys, one for each row of `values`."""
+    values: Floats
+
+    def positions(self, keys: pl.Series) -> Array:
+        """The row of each key, or -1."""
+        wanted = keys.to_numpy()
+        rows = np.full(max(self.keys.max(initial=0), wanted.max(initial=0)) + 1, -1)
+        rows[self.keys] = np.arange(len(self.keys))
+        return rows[wanted]
+
+    def only(self, keys: pl.Series) -> "Vectors":
+        kept = np.isin(self.keys, keys.to_numpy())
+        return self if kept.all() else Vectors(self.keys[kept], self.values[kept])
+
+
+def item_vectors(session: Session, table: str) -> Vectors:
+    """The vectors of a table of (item_key, vector) in key order, kept for as long as that table."""
+
+    def read() -> Vectors:
+        rows = session.read(table)
+        return Vectors(rows["item_key"].to_numpy(), matrix(rows["vector"]))
+
+    return session.memo(f"vectors of {table}", [table], read)
+
+
+@dataclass(frozen=True)
+class Space:
+    """Requests and items whose inner products are their scores."""
+
+    requests: Vectors
+    items: Vectors
+
+    def recall(self, session: Session) -> pl.DataFrame:
+        """The best eligible items for each request, as a channel's (request, item_key, score)."""
+        items = self.items.only(session.read("work.offered")["item_key"])
+        excluded = session.read("work.excluded")
+        rows, columns = self.requests.positions(excluded["request"]), items.positions(excluded["item_key"])
+        present = (rows >= 0) & (columns >= 0)
+        masked = rows[present], columns[present]
+        found = top_scores(self.requests.values, items.values, session.parameter("quota"), masked)
+        return found.select(
+            request=self.requests.keys[found["query"]], item_key=items.keys[found["vector"]], score="score"
+        )
+
+    def score(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        """The rows of `pairs` whose request and item_key both have a vector, with their `score`."""
+        rows, columns = self.requests.positions(pairs["request"]), self.items.positions(pairs["item_key"])
+        present = (rows >= 0) & (columns >= 0)
+        rows, columns = rows[present], columns[present]
+        scores = np.empty(len(rows), np.float32)
+        for start in range(0, len(scores), PAIRS_PER_BLOCK):
+            block = slice(start, start + PAIRS_PER_BLOCK)
+            scores[block] = np.vecdot(self.requests.values[rows[block]], self.items.values[columns[block]])
+        return pairs.filter(present).with_columns(score=scores)
 
 
 def top_scores(queries: Floats, vectors: Floats, k: int, masked: tuple[Array, Array]) -> pl.DataFrame:
@@ -29,38 +91,11 @@ def top_scores(queries: Floats, vectors: Floats, k: int, masked: tuple[Array, Ar
     return pl.concat(found)
 
 
-def recall_by_vector(
-    context: Context, requests: Array, queries: Floats, item_keys: Array, vectors: Floats
-) -> pl.DataFrame:
-    """The best eligible items for each request's vector, as a channel's (request, item_key, score).
-
-    `requests` and `item_keys` are ascending, and name the rows of `queries` and `vectors`.
-    """
-    session = context.session
-    offered = np.isin(item_keys, session.read("work.offered")["item_key"].to_numpy())
-    if not offered.all():
-        item_keys, vectors = item_keys[offered], vectors[offered]
-    excluded = session.read("work.excluded")
-    rows = _positions(requests, excluded["request"].to_numpy())
-    columns = _positions(item_keys, excluded["item_key"].to_numpy())
-    present = (rows >= 0) & (columns >= 0)
-    k = session.parameter("largest_quota")
-    found = top_scores(queries, vectors, k, (rows[present], columns[present]))
-    return found.select(request=requests[found["query"]], item_key=item_keys[found["vector"]], score="score")
-
-
-def nearest_neighbours(item_vectors: pl.DataFrame, k: int) -> pl.DataFrame:
+def nearest_neighbours(items: pl.DataFrame, k: int) -> pl.DataFrame:
     """Each item's `k` nearest others by unit `vector`, as rows of (item_code, neighbour_code, score)."""
-    codes, vectors = item_vectors["item_code"].to_numpy(), matrix(item_vectors["vector"])
+    codes, vectors = items["item_code"].to_numpy(), matrix(items["vector"])
     itself = np.arange(len(codes))
     found = top_scores(vectors, vectors, k, (itself, itself))
     # Rows come in code order within an item, so the ordinal rank breaks a tie by id.
     found = found.filter(pl.col("score").rank("ordinal", descending=True).over("query") <= k)
     return found.select(item_code=codes[found["query"]], neighbour_code=codes[found["vector"]], score="score")
-
-
-def _positions(ascending: Array, values: Array) -> Array:
-    """Where each value stands in `ascending`, or -1."""
-    lookup = np.full(max(ascending.max(initial=0), values.max(initial=0)) + 1, -1)
-    lookup[ascending] = np.arange(len(ascending))
-    return lookup[values]

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from recsys.channels import retriever, similarity
+from recsys.channels import retriever, similarity, taste
 from recsys.context import Context
 from recsys.registry import Registry
+from recsys.vector_search import Space
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,15 @@ class Channel:
     """The ranker sees the logarithm of such a score."""
 
 
+def _search(space: Callable[[Context], Space]) -> Callable[[Context], pl.DataFrame]:
+    return lambda context: space(context).recall(context.session)
+
+
 CHANNELS = Registry(
     "channel",
     {
-        "retriever": Channel(scores=retriever.scores),
+        "retriever": Channel(scores=_search(retriever.space)),
+        "taste": Channel(scores=_search(taste.space), fit=taste.fit),
         "similarity": Channel(fit=similarity.fit),
         "genre": Channel(),
         "popular": Channel(score_is_count=True),

@@ -1,25 +1,28 @@
 """The items whose vectors best match the retriever's vector for the request."""
 
 import numpy as np
-import polars as pl
 
-from recsys.arrays import Array, Floats, matrix
+from recsys.arrays import matrix
 from recsys.context import Context
-from recsys.retrievers import request_vectors
-from recsys.vector_search import recall_by_vector
+from recsys.retrievers import RETRIEVERS
+from recsys.vector_search import Space, Vectors
 
 
-def scores(context: Context) -> pl.DataFrame:
-    return recall_by_vector(context, *request_vectors(context), *item_vectors(context))
+def space(context: Context) -> Space:
+    """An item's vector ends in its bias, and a request's in a 1."""
+    session, settings = context.session, context.settings.retriever
 
+    def requests() -> Vectors:
+        answered, inputs = RETRIEVERS[settings.kind].inputs(context)
+        vectors = context.retriever(inputs).reshape(len(answered), settings.dimensions)
+        return Vectors(answered, np.column_stack([vectors, np.ones(len(answered), np.float32)]))
 
-def item_vectors(context: Context) -> tuple[Array, Floats]:
-    """The keys of the known items, and their vectors, with the bias last."""
+    def items() -> Vectors:
+        rows = session.read("scope.item_vectors")
+        vectors = matrix(rows["vector"]) * rows["length"].to_numpy()[:, None]
+        return Vectors(rows["item_key"].to_numpy(), np.column_stack([vectors, rows["bias"]]))
 
-    def read() -> tuple[Array, Floats]:
-        items = context.session.read("scope.item_vectors")
-        return items["item_key"].to_numpy(), np.column_stack(
-            [matrix(items["vector"]) * items["length"].to_numpy()[:, None], items["bias"]]
-        )
-
-    return context.session.memo("item vectors", ["scope.item_vectors"], read)
+    return Space(
+        session.memo("retriever requests", ["work.batch", "scope.catalogue"], requests),
+        session.memo("retriever items", ["scope.item_vectors"], items),
+    )

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from recsys.arrays import Array, Floats
 from recsys.context import Context
 from recsys.registry import Registry, deferred
@@ -38,14 +36,3 @@ RETRIEVERS = Registry(
         "youtube": Retriever(youtube.inputs, deferred("recsys.training.youtube:fit"), learns_likes_only=True),
     },
 )
-
-
-def request_vectors(context: Context) -> tuple[Array, Floats]:
-    """The batch's requests that the retriever can answer, and their vectors, ending in a 1 for the bias."""
-
-    def compute() -> tuple[Array, Floats]:
-        requests, inputs = RETRIEVERS[context.settings.retriever.kind].inputs(context)
-        vectors = context.retriever(inputs).reshape(len(requests), context.settings.retriever.dimensions)
-        return requests, np.column_stack([vectors, np.ones(len(requests), np.float32)])
-
-    return context.session.memo("request vectors", ["work.batch", "scope.catalogue"], compute)

@@ -11,9 +11,11 @@ import numpy as np
 import polars as pl
 
 from recsys.arrays import Floats
+from recsys.channels import retriever, taste
 from recsys.context import Context
 from recsys.registry import Registry
-from recsys.signals import channels, retriever
+from recsys.signals import channels
+from recsys.signals.vectors import scored_in
 from recsys.warehouse.scripts import schema_of, scripts
 
 Signal = Callable[[Context], Iterator[pl.DataFrame]]
@@ -26,7 +28,11 @@ def _query(script: str) -> Signal:
 SIGNALS: Registry[Signal] = Registry(
     "signal",
     {name.partition(".")[2]: _query(name) for name in scripts() if schema_of(name) == "signals"}
-    | {"channels": channels.features, "retriever": retriever.features},
+    | {
+        "channels": channels.features,
+        "retriever": scored_in(retriever.space, "signals.retriever"),
+        "taste": scored_in(taste.space, "signals.taste"),
+    },
 )
 
 

@@ -26,8 +26,9 @@ def fit_recall(context: Context, earlier: Fitted | None) -> Fitted:
         bias=pl.Series(fitted.biases),
     )
     session.put("model.item_vectors", vectors)
-    for name in settings.recall.channels:
-        if fit := CHANNELS[name].fit:
+    # A signal that is named after a channel reads that channel's tables.
+    for name in dict.fromkeys([*settings.recall.channels, *settings.ranker.signals]):
+        if name in CHANNELS and (fit := CHANNELS[name].fit):
             fit(context)
     for table in sorted(frozen_tables(context)):
         session.need(table)

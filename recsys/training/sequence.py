@@ -19,6 +19,7 @@ TARGET_DECAY = 0.55
 MIN_STEPS_PER_EPOCH = 200
 VALIDATION_BATCHES = 40
 PATIENCE = 2
+CATCH_UP_PASSES = 3
 DROPOUT_MASKS = 1024
 
 
@@ -112,7 +113,7 @@ class Trainer:
 
     def _loss(self, batch: dict[str, tf.Tensor], keep: tf.Tensor | None = None) -> tf.Tensor:
         network, positions = self.network, self.stream.positions
-        vectors = network(*(batch[name] for name in INPUTS), keep)
+        vectors = network(**{name: batch[name] for name in INPUTS}, keep=keep)
         negatives, following = batch["negatives"], batch["following"]
         logits = tf.einsum("npd,kd->npk", vectors, tf.gather(network.items, negatives))
         logits += tf.gather(network.biases, negatives) - batch["log_chances"]
@@ -201,9 +202,12 @@ def _start_from(trainer: Trainer, earlier: State, item_ids: list[str]) -> None:
 
 
 def _catch_up(trainer: Trainer, targets: Array) -> list[dict[str, float]]:
-    """One more pass, in which the label window counts twice."""
+    """Passes over the label window, each mixed with as many older events so that those are not forgotten."""
     stream = trainer.stream
-    chunks = np.concatenate([stream.chunks(targets), stream.chunks(targets & stream.in_window)])
-    loss = trainer.train(chunks, targets, "Retriever, catching up")
+    fresh, every = stream.chunks(targets & stream.in_window), stream.chunks(targets)
+    older = trainer.random.choice(every, CATCH_UP_PASSES * len(fresh))
+    loss = trainer.train(
+        np.concatenate([*[fresh] * CATCH_UP_PASSES, older]), targets, "Retriever, catching up"
+    )
     log.info("Retriever caught up: loss %.4f", loss)
     return [{"epoch": 1, "loss": loss}]

@@ -2,7 +2,7 @@
 -- sure the retriever is of its favourite.
 with below_best as (
     select *, score - max(score) filter (where rank is not null) over (partition by request) as lead
-    from work.retriever_scores
+    from work.vector_scores
 ),
 
 totals as (

@@ -1,0 +1,21 @@
+"""Signals from a vector channel's score for every candidate, whichever channel proposed it."""
+
+from collections.abc import Callable, Iterator
+
+import polars as pl
+
+from recsys.context import Context
+from recsys.vector_search import Space
+
+
+def scored_in(space: Callable[[Context], Space], script: str) -> Callable[[Context], Iterator[pl.DataFrame]]:
+    """The signal that a script makes of `work.vector_scores`, the candidates' inner products in a space."""
+
+    def features(context: Context) -> Iterator[pl.DataFrame]:
+        candidates = context.session.read("work.candidates").select(
+            "candidate", "request", "rank", "item_key"
+        )
+        context.session.put("work.vector_scores", space(context).score(candidates))
+        yield context.session.query(script)
+
+    return features
