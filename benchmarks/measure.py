@@ -6,6 +6,7 @@ import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean, stdev
 from tempfile import TemporaryFile
 
 
@@ -46,6 +47,17 @@ def print_table(rows: list[dict[str, object]]) -> None:
     for cells in (header, ["---"] * len(header), *([row.get(key, "") for key in header] for row in rows)):
         print("| " + " | ".join(map(_cell, cells)) + " |")
     print(flush=True)
+
+
+def print_spread(label: str, runs: list[dict[str, float]]) -> None:
+    """Print each figure's mean over some runs, and their standard deviation."""
+    cells = {}
+    for figure in runs[0]:
+        values = [run[figure] for run in runs]
+        digits = 4 if max(values) <= 1 else 0
+        spread = f" ± {stdev(values):.{digits}f}" if len(values) > 1 else ""
+        cells[figure] = f"{mean(values):.{digits}f}{spread}"
+    print_table([{"": label, **cells}])
 
 
 def _cell(value: object) -> str:

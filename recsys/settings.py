@@ -38,7 +38,7 @@ class Retriever(Section):
     """Width of the embeddings."""
     hidden: list[PositiveInt] = [256]
     """Widths of the hidden layers."""
-    epochs: PositiveInt = 10
+    epochs: PositiveInt = 20
     """Passes over the events. `sequence` stops sooner when validation stops improving."""
     batch_size: PositiveInt = 1024
     """Samples a step. `sequence` takes fewer on a small log."""
@@ -46,11 +46,15 @@ class Retriever(Section):
     """Adam's step size."""
     negatives: PositiveInt = 384
     """Sampled negatives a step."""
+    sample_budget: PositiveInt = 10_000_000
+    """`sequence`: it takes only as many epochs as hold about this many samples, and at least one."""
+    catch_up_passes: PositiveInt = 3
+    """`sequence`: passes over the label window once the ranker's lists no longer need it hidden."""
     context: ListLength = 48
     """`sequence`: latest events that it reads."""
-    dropout: Share = 0.1
+    dropout: Share = 0.05
     """`sequence`: dropout on what it reads."""
-    weight_decay: Share = 0.05
+    weight_decay: Share = 0.03
     """`sequence`: AdamW's decoupled weight decay."""
     user_fields: list[str] = ["user_id"]
     """`youtube`: user attributes to embed."""
@@ -150,6 +154,8 @@ class Ranker(Section):
     """Dropout after each hidden layer."""
     l2: Share = 1e-6
     """L2 penalty on embeddings, cross layers and dense kernels."""
+    average_weights: bool = True
+    """Keep a running average of the weights, not the last step's."""
     epochs: PositiveInt = 8
     """Most passes over the lists."""
     patience: PositiveInt = 2
@@ -178,6 +184,8 @@ class Settings(Section):
     """Recommend items that the user has met before, too. It adds the `buy_again` channel."""
     cold_start: bool = True
     """Answer for an unknown user, and label the list."""
+    use_wait: bool = True
+    """Let the retriever and the `visit` signal see the time from a user's last event to the request."""
     history_size: ListLength = 10
     """Latest liked items that make a request's history."""
     short_history: PositiveInt = 5

@@ -1,7 +1,7 @@
 """Recall channels. Each scores (request, item_key) pairs; `work/best_eligible.sql` filters and ranks them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -10,29 +10,33 @@ from recsys.context import Context
 from recsys.registry import Registry
 from recsys.vector_search import Space
 
+Table = Callable[[Context], pl.DataFrame]
+
 
 @dataclass(frozen=True)
 class Channel:
-    """By default, the channel `name` is the relation that `sql/channels/<name>.sql` defines."""
+    """By default, the channel `name` is the table that `sql/channels/<name>.sql` defines."""
 
-    scores: Callable[[Context], pl.DataFrame] | None = None
+    scores: Table | None = None
     """Gives the batch's (request, item_key, score) rows, for a channel that searches vectors."""
-    fit: Callable[[Context], None] | None = None
-    """Supplies the `model` tables that have no script."""
+    reads: Sequence[str] = ()
+    """The tables that `scores` reads, so that those of the model among their sources are frozen."""
+    fits: Mapping[str, Table] = field(default_factory=dict)
+    """The `model` tables that have no script, and what fits them."""
     score_is_count: bool = False
     """The ranker sees the logarithm of such a score."""
 
 
-def _search(space: Callable[[Context], Space]) -> Callable[[Context], pl.DataFrame]:
+def _search(space: Callable[[Context], Space]) -> Table:
     return lambda context: space(context).recall(context.session)
 
 
 CHANNELS = Registry(
     "channel",
     {
-        "retriever": Channel(scores=_search(retriever.space)),
-        "taste": Channel(scores=_search(taste.space), fit=taste.fit),
-        "similarity": Channel(fit=similarity.fit),
+        "retriever": Channel(_search(retriever.space)),
+        "taste": Channel(_search(taste.space), ["scope.taste_vectors"], {"model.taste_vectors": taste.fit}),
+        "similarity": Channel(fits={"model.neighbours": similarity.fit}),
         "genre": Channel(),
         "popular": Channel(score_is_count=True),
         "trending": Channel(),

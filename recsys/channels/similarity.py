@@ -1,9 +1,11 @@
 """Item neighbours by retriever vector, for `sql/channels/similarity.sql`."""
 
+import polars as pl
+
 from recsys.context import Context
 from recsys.vector_search import nearest_neighbours
 
 
-def fit(context: Context) -> None:
+def fit(context: Context) -> pl.DataFrame:
     vectors = context.session.read("model.item_vectors")
-    context.session.put("model.neighbours", nearest_neighbours(vectors, context.settings.recall.neighbours))
+    return nearest_neighbours(vectors, context.settings.recall.neighbours)

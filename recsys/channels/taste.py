@@ -6,6 +6,7 @@ without its items x items matrix.
 """
 
 import numpy as np
+import polars as pl
 
 from recsys.arrays import vector_column
 from recsys.context import Context
@@ -19,7 +20,7 @@ PENALTY_PLACE = 8
 POWER_ITERATIONS = 4
 
 
-def fit(context: Context) -> None:
+def fit(context: Context) -> pl.DataFrame:
     from scipy.sparse import csr_array
 
     session = context.session
@@ -34,7 +35,7 @@ def fit(context: Context) -> None:
     rotation, squares, _ = np.linalg.svd(projected.T @ projected, hermitian=True)
     penalty = max(squares[:PENALTY_PLACE][-1], 1e-3 * squares[0])
     vectors = (basis @ rotation * np.sqrt(squares / (squares + penalty)))[:, :RANK]
-    session.put("model.taste_vectors", items.select("item_code", vector_column("vector", vectors)))
+    return items.select("item_code", vector_column("vector", vectors))
 
 
 def space(context: Context) -> Space:

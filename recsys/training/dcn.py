@@ -8,6 +8,7 @@ import numpy as np
 from recsys.arrays import Array, Floats
 from recsys.progress import track
 from recsys.settings import Ranker
+from recsys.training.averaging import Averages, memory_for
 from recsys.training.backend import export, keras, seed_everything, tf, tfrs
 from recsys.training.task import RankingTask
 
@@ -64,6 +65,8 @@ def fit(task: RankingTask) -> dict[str, Any]:
     network(*(values[:1] for values in inputs.values()))
     weights = list(network.trainable_variables)
     optimizer = keras.optimizers.legacy.Adam(settings.learning_rate)
+    averages = Averages(weights)
+    memory = memory_for(-(-len(lists) // settings.batch_size)) if settings.average_weights else 0.0
 
     @tf.function(jit_compile=True)
     def step(
@@ -73,6 +76,7 @@ def fit(task: RankingTask) -> dict[str, Any]:
             loss = listwise_loss(tf.reshape(network(numeric, codes, seed), mask.shape), gain, mask)
             penalised = loss + settings.l2 * network.squared_weights()
         optimizer.apply_gradients(zip(tape.gradient(penalised, weights), weights, strict=True))
+        averages.update(memory)
         return loss
 
     def train_epoch() -> float:
@@ -95,7 +99,7 @@ def fit(task: RankingTask) -> dict[str, Any]:
         starts = range(0, len(rows["numeric"]), SCORED_ROWS)
         return np.concatenate([predict(*(v[s : s + SCORED_ROWS] for v in rows.values())) for s in starts])
 
-    task.train_epochs(train_epoch, score, weights)
+    task.train_epochs(train_epoch, score, averages)
     return {
         "epochs": task.epochs,
         "best_epoch": task.best_epoch,

@@ -1,5 +1,6 @@
 """Fits the ranker on lists from the audit recall model, which has not learned from their labels."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from recsys.progress import log
 from recsys.rankers import RANKERS
 from recsys.rankers.encoder import Encoder
 from recsys.settings import Settings
+from recsys.signals import Rows
 from recsys.training.lists import training_lists, validation_rows
 from recsys.training.task import RankingTask, validation_accuracy
 from recsys.warehouse.errors import RecsysError
@@ -34,7 +36,16 @@ def validation_requests(session: Session, settings: Settings) -> pl.DataFrame:
     return requests.join(targets, on="request", how="semi", maintain_order="left")
 
 
-def fit_ranker(audit: Context, served: Context, to_validate: pl.DataFrame, folder: Path) -> dict[str, Any]:
+@dataclass(frozen=True)
+class RankingData:
+    lists: Rows
+    counts: dict[str, int]
+    validation: Rows
+    popular: pl.DataFrame
+    """The popularity baseline's lists for the validation requests."""
+
+
+def ranking_data(audit: Context, served: Context, to_validate: pl.DataFrame) -> RankingData:
     session, settings = served.session, served.settings
     by_time = session.row("meta.log")["split"] == "time"
     last_split = TRAIN if settings.holdout else EVERYTHING
@@ -43,16 +54,19 @@ def fit_ranker(audit: Context, served: Context, to_validate: pl.DataFrame, folde
     lists, counts = training_lists(Candidates(audit, last_split), to_learn)
     # A serving model has learned from everything, so only the audit model can be validated in its place.
     judged = Candidates(served if settings.holdout else audit, EVERYTHING if by_time else last_split)
-    validation, popular = validation_rows(judged, to_validate)
+    return RankingData(lists, counts, *validation_rows(judged, to_validate))
 
+
+def fit_ranker(context: Context, data: RankingData, folder: Path) -> dict[str, Any]:
+    session, settings = context.session, context.settings
     folder.mkdir()
     ranker = RANKERS[settings.ranker.kind]
-    encoder = Encoder.fit(session, settings.ranker, folder, lists)
-    task = RankingTask(served, encoder, lists, validation, folder / ranker.file)
+    encoder = Encoder.fit(session, settings.ranker, folder, data.lists)
+    task = RankingTask(context, encoder, data.lists, data.validation, folder / ranker.file)
     return {
-        "lists": counts,
+        "lists": data.counts,
         "ranker": ranker.fit(task),
-        "validation_requests": len(to_validate),
-        "validation": task.accuracy(ranker.load(task.file)(encoder(validation))),
-        "popular": validation_accuracy(session, popular),
+        "validation_requests": session.read("fit.validation_targets")["request"].n_unique(),
+        "validation": task.accuracy(ranker.load(task.file)(encoder(data.validation))),
+        "popular": validation_accuracy(session, data.popular),
     }

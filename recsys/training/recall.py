@@ -12,12 +12,10 @@ from recsys.warehouse.scripts import reachable_from, schema_of
 
 def fit_recall(context: Context, earlier: Fitted | None) -> Fitted:
     """Fit into the context's folder: without the label window or, given that earlier fit, with it."""
-    session, settings = context.session, context.settings
-    retriever = RETRIEVERS[settings.retriever.kind]
+    session = context.session
     context.recall_folder.mkdir(parents=True)
-    session.clear("model")
-    session.set(with_window=earlier is not None, learns_likes_only=retriever.learns_likes_only)
-    fitted = retriever.fit(context, earlier)
+    _select_events(context, with_window=earlier is not None)
+    fitted = RETRIEVERS[context.settings.retriever.kind].fit(context, earlier)
     items = session.read("model.items")
     vectors = items.select(
         "item_code",
@@ -26,20 +24,48 @@ def fit_recall(context: Context, earlier: Fitted | None) -> Fitted:
         bias=pl.Series(fitted.biases),
     )
     session.put("model.item_vectors", vectors)
-    # A signal that is named after a channel reads that channel's tables.
-    for name in dict.fromkeys([*settings.recall.channels, *settings.ranker.signals]):
-        if name in CHANNELS and (fit := CHANNELS[name].fit):
-            fit(context)
-    for table in sorted(frozen_tables(context)):
-        session.need(table)
-    for table in session.built("model"):
-        session.read(table).write_parquet(context.recall_folder / f"{table.partition('.')[2]}.parquet")
+    _freeze_tables(context)
     fitted.record.update(items=len(items), users=len(session.read("model.users")))
     return fitted
 
 
+def extend_recall(context: Context, *, with_window: bool) -> None:
+    """Add to a copied recall model the tables that these settings need and it lacks."""
+    _select_events(context, with_window=with_window)
+    _freeze_tables(context)
+
+
 def frozen_tables(context: Context) -> set[str]:
-    """The `model` tables that the SQL of these settings reads."""
-    used = [f"channels.{name}" for name in context.settings.recall.channels]
-    used += [f"signals.{name}" for name in context.settings.ranker.signals]
+    """The `model` tables that the channels and signals of these settings read."""
+    settings = context.settings
+    # A signal that is named after a channel reads that channel's tables.
+    parts = [*settings.recall.channels, *settings.ranker.signals]
+    used = [f"{folder}.{name}" for folder in ("channels", "signals") for name in parts]
+    used += [table for name in parts if name in CHANNELS for table in CHANNELS[name].reads]
     return {name for name in reachable_from(["work.best_eligible", *used]) if schema_of(name) == "model"}
+
+
+def _select_events(context: Context, *, with_window: bool) -> None:
+    context.mount()
+    learns_likes_only = RETRIEVERS[context.settings.retriever.kind].learns_likes_only
+    context.session.set(with_window=with_window, learns_likes_only=learns_likes_only)
+
+
+def _freeze_tables(context: Context) -> None:
+    session = context.session
+    files = {file.stem for file in context.recall_folder.glob("*.parquet")}
+    for table in sorted(frozen_tables(context)):
+        if table.removeprefix("model.") not in files:
+            supply(context, table)
+    for table in session.built("model"):
+        if (name := table.removeprefix("model.")) not in files:
+            session.read(table).write_parquet(context.recall_folder / f"{name}.parquet")
+
+
+def supply(context: Context, table: str) -> None:
+    """Fit one `model` table, by its script or by the function that a channel names for it."""
+    fitters = {name: fit for channel in CHANNELS.values() for name, fit in channel.fits.items()}
+    if table in fitters:
+        context.session.put(table, fitters[table](context))
+    else:
+        context.session.need(table)

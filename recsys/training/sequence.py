@@ -8,6 +8,7 @@ from recsys.arrays import Array
 from recsys.context import RETRIEVER_FILE, Context
 from recsys.progress import log, track
 from recsys.retrievers import Fitted
+from recsys.training.averaging import Averages, memory_for
 from recsys.training.backend import export, keras, seed_everything, tf
 from recsys.training.sequence_batches import LOOKAHEAD, Stream
 from recsys.training.sequence_network import SequenceNetwork
@@ -15,11 +16,10 @@ from recsys.vocabulary import FIRST_CODE
 from recsys.warehouse.errors import RecsysError
 
 INPUTS = ("items", "reactions", "gaps", "waits", "lengths")
-TARGET_DECAY = 0.55
+TARGET_DECAY = 0.25
 MIN_STEPS_PER_EPOCH = 200
 VALIDATION_BATCHES = 40
 PATIENCE = 2
-CATCH_UP_PASSES = 3
 DROPOUT_MASKS = 1024
 
 
@@ -54,7 +54,7 @@ class Trainer:
         self.example = stream.batch(stream.chunks(targets)[:512], targets, np.array([FIRST_CODE]))
         self.network(*(self.example[name] for name in INPUTS))
         self.weights = list(self.network.trainable_variables)
-        self.averages = [tf.Variable(weight) for weight in self.weights]
+        self.averages = Averages(self.weights)
         rate = settings.learning_rate * (samples / settings.batch_size) ** 0.5
         self.optimizer = keras.optimizers.AdamW(rate, settings.weight_decay, beta_2=0.98, jit_compile=False)
         self.optimizer.build(self.weights)
@@ -66,7 +66,7 @@ class Trainer:
 
     def train(self, chunks: Array, targets: Array, description: str) -> float:
         steps = self._steps(self.random.permutation(chunks))
-        memory = tf.constant(max(1 - 2.5 / len(steps), 0.5))
+        memory = memory_for(len(steps))
         losses = [
             self._step(self._batch(step, targets, self.random), memory) for step in track(steps, description)
         ]
@@ -75,21 +75,8 @@ class Trainer:
     def validation_loss(self, targets: Array) -> float:
         random = np.random.default_rng(0)
         steps = self._steps(random.permutation(self.stream.chunks(targets)))[:VALIDATION_BATCHES]
-        self.swap_averages()
-        loss = np.mean([self._judge(self._batch(step, targets, random)) for step in steps])
-        self.swap_averages()
-        return float(loss)
-
-    def swap_averages(self) -> None:
-        for weight, average in zip(self.weights, self.averages, strict=True):
-            value = weight.numpy()
-            weight.assign(average)
-            average.assign(value)
-
-    def assign(self, values: list[Array]) -> None:
-        for weight, average, value in zip(self.weights, self.averages, values, strict=True):
-            weight.assign(value)
-            average.assign(value)
+        with self.averages.applied():
+            return float(np.mean([self._judge(self._batch(step, targets, random)) for step in steps]))
 
     def _steps(self, chunks: Array) -> list[Array]:
         """Equal batches, since the step is compiled for one shape. The last one wraps around."""
@@ -131,8 +118,7 @@ class Trainer:
             loss = self._loss(batch, keep)
         gradients = map(tf.convert_to_tensor, tape.gradient(loss, self.weights))
         self.optimizer.apply_gradients(zip(gradients, self.weights, strict=True))
-        for weight, average in zip(self.weights, self.averages, strict=True):
-            average.assign(memory * average + (1 - memory) * weight)
+        self.averages.update(memory)
         return loss
 
 
@@ -147,7 +133,13 @@ def fit(context: Context, earlier: Fitted | None) -> Fitted:
     session, settings = context.session, context.settings
     item_ids = session.read("model.items")["item_id"].to_list()
     events = session.query("fit.stream")
-    stream = Stream(events, len(item_ids), settings.retriever.context, repeats=settings.repeats)
+    stream = Stream(
+        events,
+        len(item_ids),
+        settings.retriever.context,
+        repeats=settings.repeats,
+        use_wait=settings.use_wait,
+    )
     targets = stream.is_target if earlier else stream.is_target & ~stream.in_window
     if not targets.any():
         raise RecsysError(
@@ -159,7 +151,7 @@ def fit(context: Context, earlier: Fitted | None) -> Fitted:
         epochs = _catch_up(trainer, targets)
     else:
         epochs = _train_until_flat(trainer, targets)
-    trainer.swap_averages()
+    trainer.averages.assign(trainer.averages.values())
 
     network, width = trainer.network, settings.retriever.context
     examples = {name: trainer.example[name][:, -(1 if name in INPUTS[3:] else width) :] for name in INPUTS}
@@ -174,17 +166,18 @@ def _train_until_flat(trainer: Trainer, targets: Array) -> list[dict[str, float]
     chunks, held_back = stream.chunks(targets), stream.is_target & stream.in_window
     epochs: list[dict[str, float]] = []
     best_epoch, best_loss, best_weights = 0, np.inf, []
-    for epoch in range(1, trainer.settings.epochs + 1):
+    affordable = max(round(trainer.settings.sample_budget / targets.sum()), 1)
+    for epoch in range(1, min(trainer.settings.epochs, affordable) + 1):
         loss = trainer.train(chunks, targets, f"Retriever, epoch {epoch}")
         validation_loss = trainer.validation_loss(held_back) if held_back.any() else loss
         epochs.append({"epoch": epoch, "loss": loss, "validation_loss": validation_loss})
         log.info("Retriever epoch %d: loss %.4f, validation loss %.4f", epoch, loss, validation_loss)
         if validation_loss < best_loss:
             best_epoch, best_loss = epoch, validation_loss
-            best_weights = [average.numpy() for average in trainer.averages]
+            best_weights = trainer.averages.values()
         elif epoch - best_epoch >= PATIENCE:
             break
-    trainer.assign(best_weights)
+    trainer.averages.assign(best_weights)
     return epochs
 
 
@@ -198,16 +191,15 @@ def _start_from(trainer: Trainer, earlier: State, item_ids: list[str]) -> None:
             known, value = value[FIRST_CODE:], weight.numpy()
             value[kept] = known
         values.append(value)
-    trainer.assign(values)
+    trainer.averages.assign(values)
 
 
 def _catch_up(trainer: Trainer, targets: Array) -> list[dict[str, float]]:
     """Passes over the label window, each mixed with as many older events so that those are not forgotten."""
     stream = trainer.stream
     fresh, every = stream.chunks(targets & stream.in_window), stream.chunks(targets)
-    older = trainer.random.choice(every, CATCH_UP_PASSES * len(fresh))
-    loss = trainer.train(
-        np.concatenate([*[fresh] * CATCH_UP_PASSES, older]), targets, "Retriever, catching up"
-    )
+    passes = trainer.settings.catch_up_passes
+    older = trainer.random.choice(every, passes * len(fresh))
+    loss = trainer.train(np.concatenate([*[fresh] * passes, older]), targets, "Retriever, catching up")
     log.info("Retriever caught up: loss %.4f", loss)
     return [{"epoch": 1, "loss": loss}]

@@ -16,14 +16,16 @@ NEGATIVE_POWER = 0.5
 class Stream:
     """The rows of `fit.stream`. Position i stands just before event i, and a chunk is named by its first."""
 
-    def __init__(self, events: pl.DataFrame, items: int, context: int, *, repeats: bool) -> None:
+    def __init__(
+        self, events: pl.DataFrame, items: int, context: int, *, repeats: bool, use_wait: bool
+    ) -> None:
         self.items = events["item_code"].to_numpy()
         self.reactions = events["reaction"].to_numpy()
         self.gaps = bucket(events["gap"].to_numpy()).astype(np.int8)
         self.starts_basket = events["starts_basket"].to_numpy()
         self.is_target = events["is_target"].to_numpy()
         self.in_window = events["in_window"].to_numpy()
-        self.context, self.repeats = context, repeats
+        self.context, self.repeats, self.use_wait = context, repeats, use_wait
         lengths = events["user_key"].rle().struct.field("len").to_numpy().astype(np.int64)
         self.ends = np.cumsum(lengths)
         self.starts = self.ends - lengths
@@ -75,7 +77,7 @@ class Stream:
             "items": items,
             "reactions": reactions,
             "gaps": gaps,
-            "waits": waits[:, : self.positions],
+            "waits": waits[:, : self.positions] * self.use_wait,
             "lengths": bucket(np.log1p(np.maximum(met_before, 0))),
             "following": following,
             "wanted": wanted.astype(np.float32),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -13,6 +13,9 @@ from recsys.progress import log
 from recsys.rankers.encoder import Encoder
 from recsys.signals import Rows
 from recsys.warehouse.session import Session
+
+if TYPE_CHECKING:
+    from recsys.training.averaging import Averages
 
 
 def validation_accuracy(session: Session, scores: pl.DataFrame) -> dict[str, float]:
@@ -42,15 +45,16 @@ class RankingTask:
         self,
         train_epoch: Callable[[], float],
         score: Callable[[Mapping[str, Array]], Floats],
-        weights: list[Any],
+        averages: "Averages",
     ) -> None:
-        """Train until validation NDCG@20, then Recall@20, stops rising, and restore the best `weights`."""
+        """Train until validation NDCG@20, then Recall@20, stops rising, and restore the best weights."""
         settings = self.context.settings.ranker
         inputs = self.encoder(self.validation)
         best_weights = []
         for epoch in range(1, settings.epochs + 1):
             loss = train_epoch()
-            metrics = self.accuracy(score(inputs))
+            with averages.applied():
+                metrics = self.accuracy(score(inputs))
             ndcg, recall = metrics["ndcg@20"], metrics["recall@20"]
             self.epochs.append({"epoch": epoch, "loss": loss, "ndcg@20": ndcg, "recall@20": recall})
             log.info(
@@ -61,11 +65,10 @@ class RankingTask:
                 recall,
             )
             if self.best_epoch == epoch:
-                best_weights = [weight.numpy() for weight in weights]
+                best_weights = averages.values()
             elif epoch - self.best_epoch >= settings.patience:
                 break
-        for weight, value in zip(weights, best_weights, strict=True):
-            weight.assign(value)
+        averages.assign(best_weights)
 
     @property
     def best_epoch(self) -> int:

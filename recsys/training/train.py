@@ -6,6 +6,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from recsys.channels import CHANNELS
 from recsys.context import Context
 from recsys.model_folder import Manifest, Model, ModelStore
@@ -16,14 +18,24 @@ from recsys.retrievers import RETRIEVERS
 from recsys.rules import require_attributes
 from recsys.settings import Settings
 from recsys.signals import SIGNALS
-from recsys.training.ranking import fit_ranker, validation_requests
-from recsys.training.recall import fit_recall
+from recsys.training.ranking import fit_ranker, ranking_data, validation_requests
+from recsys.training.recall import extend_recall, fit_recall
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
 
-# Settings that a recall model does not depend on.
-RANKING_SETTINGS = {"ranker", "merge", "diversity", "seed"}
+# The settings that a recall model's existing files were fitted with, by prefix.
+RECALL_SETTINGS = (
+    "holdout",
+    "repeats",
+    "use_wait",
+    "history_size",
+    "retriever_",
+    "recall_neighbours",
+    "lists_window",
+    "lists_history_share",
+    "lists_latest_events",
+)
 
 
 def train(
@@ -34,11 +46,7 @@ def train(
         store.check_new_name(name)
     _check_parts(settings)
     with Session() as session, warehouse.snapshot(session), store.draft() as draft:
-        last_split = TRAIN if settings.holdout else EVERYTHING
-        session.set(**settings.sql_parameters(), learned_split=last_split, last_split=last_split)
-        session.set(window_rule=_window_rule(session, settings))
-        require_attributes(session, list(settings.diversity.max_run))
-        to_validate = validation_requests(session, settings)
+        to_validate = prepare(session, settings)
         summary = session.row("features.summary")
         # The audit model makes the ranker's lists. It has not learned from the events that label them.
         audit = Context(session, settings, draft / "audit" / "recall")
@@ -47,7 +55,9 @@ def train(
             record = _fit_recall_models(audit, served)
         else:
             record = _copy_recall_models(store.load(recall_from), draft, settings, summary["fingerprint"])
-        record |= fit_ranker(audit, served, to_validate, draft / "ranker")
+            extend_recall(audit, with_window=False)
+            extend_recall(served, with_window=True)
+        record |= fit_ranker(served, ranking_data(audit, served, to_validate), draft / "ranker")
         manifest = Manifest(
             code_version=version("recsys"),
             created_at=datetime.now(UTC),
@@ -61,6 +71,15 @@ def train(
             training=record,
         )
         return store.publish(draft, name, manifest)
+
+
+def prepare(session: Session, settings: Settings) -> pl.DataFrame:
+    """Choose the events to learn from, and return the requests to validate on."""
+    last_split = TRAIN if settings.holdout else EVERYTHING
+    session.set(**settings.sql_parameters(), learned_split=last_split, last_split=last_split)
+    session.set(window_rule=_window_rule(session, settings))
+    require_attributes(session, list(settings.diversity.max_run))
+    return validation_requests(session, settings)
 
 
 def _check_parts(settings: Settings) -> None:
@@ -100,15 +119,12 @@ def _copy_recall_models(source: Model, draft: Path, settings: Settings, fingerpr
         raise RecsysError(
             f"The events have changed since {source.name!r} was trained. Train without --recall-from."
         )
-    changed = [
-        key
-        for key, value in settings
-        if key not in RANKING_SETTINGS and value != getattr(source.settings, key)
-    ]
-    if changed:
+    theirs = source.settings.sql_parameters()
+    ours = settings.sql_parameters()
+    if changed := [key for key in ours if key.startswith(RECALL_SETTINGS) and ours[key] != theirs[key]]:
         raise RecsysError(
-            f"{source.name!r} was trained with other settings for {', '.join(changed)}. "
-            f"With --recall-from, only these may differ: {', '.join(sorted(RANKING_SETTINGS))}."
+            f"The recall stage of {source.name!r} was fitted with other settings: {', '.join(changed)}. "
+            "Pass the same ones, or train without --recall-from."
         )
     for part in ("audit", "recall"):
         shutil.copytree(source.folder / part, draft / part)

@@ -4,7 +4,9 @@ select
     coalesce(known.item_code, 1) as item_code,
     features.reaction(events.rating, events.liked, log.low_to, log.rating_max) as reaction,
     features.log_seconds(lag(events.occurred_at) over own, events.occurred_at)::float as gap,
-    coalesce(events.occurred_at > lag(events.occurred_at) over own, true) as starts_basket,
+    -- Leave-last-out asks for one event, even from inside a basket.
+    $window_rule != 'log_share'
+    or coalesce(events.occurred_at > lag(events.occurred_at) over own, true) as starts_basket,
     known.item_code is not null and (events.is_first_contact or $repeats) as is_target,
     events.in_window
 from fit.learnable as events

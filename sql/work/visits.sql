@@ -4,8 +4,9 @@ select
     batch.request,
     count(history.seq) as events,
     avg(history.liked::integer) as liked_share,
-    count(*) filter (where history.occurred_at >= batch.as_of - interval 30 minute) as session_events,
-    features.log_seconds(max(history.occurred_at), batch.as_of) as wait
+    count(*) filter (where $use_wait and history.occurred_at >= batch.as_of - interval 30 minute)
+        as session_events,
+    if($use_wait, features.log_seconds(max(history.occurred_at), batch.as_of), 0) as wait
 from work.batch
 left join work.history using (request)
 group by batch.request, batch.as_of

@@ -1,0 +1,42 @@
+"""A running average of a network's weights. It is as accurate as a decayed learning rate, at every epoch."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from recsys.arrays import Array
+from recsys.training.backend import tf
+
+# The average remembers about this share of an epoch.
+MEMORY_IN_EPOCHS = 0.4
+
+
+def memory_for(steps_per_epoch: int) -> tf.Tensor:
+    return tf.constant(max(1 - 1 / (MEMORY_IN_EPOCHS * steps_per_epoch), 0.0))
+
+
+class Averages:
+    def __init__(self, weights: list[tf.Variable]) -> None:
+        self._pairs = [(weight, tf.Variable(weight)) for weight in weights]
+
+    def update(self, memory: tf.Tensor) -> None:
+        for weight, average in self._pairs:
+            average.assign(memory * average + (1 - memory) * weight)
+
+    def values(self) -> list[Array]:
+        return [average.numpy() for _, average in self._pairs]
+
+    def assign(self, values: list[Array]) -> None:
+        """Set the weights and their averages."""
+        for pair, value in zip(self._pairs, values, strict=True):
+            for variable in pair:
+                variable.assign(value)
+
+    @contextmanager
+    def applied(self) -> Iterator[None]:
+        """Let the network use the averages for a while."""
+        originals = [weight.numpy() for weight, _ in self._pairs]
+        for weight, average in self._pairs:
+            weight.assign(average)
+        yield
+        for (weight, _), original in zip(self._pairs, originals, strict=True):
+            weight.assign(original)
