@@ -26,10 +26,8 @@ def without(rows: Rows, features: set[str], channel: str | None) -> Rows:
     columns = [index for index, name in enumerate(rows.names) if name not in features]
     kept = np.ones(len(rows.pairs), bool)
     if channel:
-        proposed, sources = (
-            rows.features[:, rows.names.index(n)] for n in (f"{channel}_present", "source_count")
-        )
-        kept = sources > proposed
+        others = [index for index in columns if rows.names[index].endswith("_present")]
+        kept = rows.features[:, others].any(axis=1)
     return Rows(
         rows.pairs.filter(kept), [rows.names[i] for i in columns], rows.features[np.ix_(kept, columns)]
     )

@@ -68,10 +68,8 @@ class Recall(Section):
     channels: Annotated[list[str], Field(min_length=1)] = [
         "retriever",
         "taste",
-        "next_item",
         "met_together",
         "trending",
-        "popular",
         "newest",
     ]
     """The channels, in merge order."""
@@ -79,14 +77,7 @@ class Recall(Section):
     """The user groups that a channel serves, where it does not serve all."""
     per_channel: ListLength = 100
     """Candidates from each channel."""
-    sizes: dict[str, ListLength] = {
-        "taste": 50,
-        "next_item": 30,
-        "met_together": 30,
-        "trending": 50,
-        "popular": 10,
-        "newest": 10,
-    }
+    sizes: dict[str, ListLength] = {"taste": 50, "met_together": 30, "trending": 50, "newest": 20}
     """Other numbers for some channels. The merge takes from the channels in these proportions."""
     windows: tuple[PositiveInt, PositiveInt, PositiveInt] = (256, 2048, 16384)
     """The trending windows, in events of the whole log. Each is a multiple of the one before."""
@@ -130,14 +121,11 @@ class Ranker(Section):
     """The ranking model."""
     signals: Annotated[list[str], Field(min_length=1)] = [
         "channels",
-        "basics",
-        "retriever",
         "taste",
         "activity",
         "item_age",
         "visit",
         "approval",
-        "genre_interest",
     ]
     """Groups of numeric features."""
     user_fields: list[str] = []

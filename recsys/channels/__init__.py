@@ -41,7 +41,6 @@ CHANNELS = Registry(
         "popular": Channel(score_is_count=True),
         "trending": Channel(),
         "newest": Channel(),
-        "next_item": Channel(score_is_count=True),
         "met_together": Channel(score_is_count=True),
         "buy_again": Channel(score_is_count=True),
     },

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from recsys.arrays import Floats
-from recsys.channels import retriever, taste
+from recsys.channels import taste
 from recsys.context import Context
 from recsys.registry import Registry
 from recsys.signals import channels
@@ -30,7 +30,6 @@ SIGNALS: Registry[Signal] = Registry(
     {name.partition(".")[2]: _query(name) for name in scripts() if schema_of(name) == "signals"}
     | {
         "channels": channels.features,
-        "retriever": scored_in(retriever.space, "signals.retriever"),
         "taste": scored_in(taste.space, "signals.taste"),
     },
 )
