@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import typer
 
 from recsys import RecsysError
-from recsys.cli.commands import build, data, evaluate, manage, query, recommend, train
+from recsys.cli.commands import build, data, evaluate, manage, query, recommend, similar, train
 from recsys.cli.terminal import printable
 
 INTERRUPTED = 130
@@ -26,6 +26,7 @@ for command in (
     build.build_features,
     train.train,
     recommend.recommend,
+    similar.similar,
     evaluate.evaluate,
     query.sql,
     query.export,

@@ -16,6 +16,7 @@ from recsys.progress import log
 from recsys.recommend import recommend
 from recsys.rules import Rules
 from recsys.settings import MAX_K, load_settings, read_config
+from recsys.similar import Likeness, similar
 from recsys.warehouse.adhoc import run_sql
 from recsys.warehouse.build import build_features
 from recsys.warehouse.errors import RecsysError
@@ -98,16 +99,29 @@ class Recsys:
             raise RecsysError(
                 "Ask for exactly one of a user (--user), a file (--requests) and everyone (--all)."
             )
-        if not 1 <= k <= MAX_K:
-            raise RecsysError(f"k must be from 1 to {MAX_K}, not {k}.")
-        chosen = self._models.load(model)
-        log.info("Using the model %s", chosen.name)
+        _check_k(k)
+        chosen = self._serving_model(model)
         with Session() as session:
             asked = gather_requests(session, user, requests, as_of)
             allowed = None if allow is None else item_ids(session, allow)
             rules = Rules(where, allowed, item_ids(session, deny), max_run or {})
             record = user is None if record is None else record
             return recommend(session, self._warehouse, chosen, asked, k, rules, record=record)
+
+    def similar(
+        self,
+        item: str | int,
+        *,
+        by: Likeness = "behaviour",
+        k: int = 20,
+        where: str | None = None,
+        model: str | None = None,
+    ) -> pl.DataFrame:
+        """The `k` items most like one item, by the cosine of their retriever vectors or content vectors."""
+        _check_k(k)
+        chosen = self._serving_model(model)
+        with Session() as session, self._warehouse.reading(session):
+            return similar(session, chosen, str(item), by, k, Rules(where))
 
     def evaluate(
         self, model: str | None = None, *, with_validation_history: bool = False, all_targets: bool = False
@@ -144,3 +158,13 @@ class Recsys:
     def remove_user(self, user: str) -> None:
         """Delete a user's events, attributes and lists, and the user's id and events from every model."""
         remove_user(self._warehouse, self._models, user)
+
+    def _serving_model(self, name: str | None) -> Model:
+        model = self._models.load(name)
+        log.info("Using the model %s", model.name)
+        return model
+
+
+def _check_k(k: int) -> None:
+    if not 1 <= k <= MAX_K:
+        raise RecsysError(f"k must be from 1 to {MAX_K}, not {k}.")

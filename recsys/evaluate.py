@@ -60,7 +60,13 @@ def evaluate(
                 "last_split": last_split,
                 "all_targets": all_targets,
                 "repeats": model.settings.repeats,
-                "stages": [*baselines, "merged", "ranked", "reranked"],
+                "stages": [
+                    *baselines,
+                    *(f"recall:{name}" for name in model.settings.recall.channels),
+                    "merged",
+                    "ranked",
+                    "reranked",
+                ],
             }
             run_id = recorder.store(model.name, "evaluate", protocol)
             probabilities = RANKERS[model.settings.ranker.kind].gives_probabilities

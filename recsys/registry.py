@@ -22,4 +22,4 @@ class Registry(dict[str, T], Generic[T]):
 
 def deferred(target: str) -> Callable[..., Any]:
     """The function `module:name`, imported when it is first called: training libraries are slow to load."""
-    return lambda *arguments: resolve_name(target)(*arguments)
+    return lambda *arguments, **keywords: resolve_name(target)(*arguments, **keywords)

@@ -70,6 +70,7 @@ class Recall(Section):
         "taste",
         "met_together",
         "trending",
+        "content_neighbours",
         "newest",
     ]
     """The channels, in merge order."""
@@ -77,7 +78,13 @@ class Recall(Section):
     """The user groups that a channel serves, where it does not serve all."""
     per_channel: ListLength = 100
     """Candidates from each channel."""
-    sizes: dict[str, ListLength] = {"taste": 50, "met_together": 30, "trending": 50, "newest": 20}
+    sizes: dict[str, ListLength] = {
+        "taste": 50,
+        "met_together": 30,
+        "trending": 50,
+        "content_neighbours": 20,
+        "newest": 20,
+    }
     """Other numbers for some channels. The merge takes from the channels in these proportions."""
     windows: tuple[PositiveInt, PositiveInt, PositiveInt] = (256, 2048, 16384)
     """The trending windows, in events of the whole log. Each is a multiple of the one before."""
@@ -92,6 +99,34 @@ class Recall(Section):
         if any(longer <= shorter or longer % shorter for shorter, longer in pairwise(windows)):
             raise ValueError("each window must be a multiple of the one before")
         return windows
+
+
+class Content(Section):
+    dimensions: PositiveInt = 48
+    """Most width of an item's content vector."""
+    alpha: PositiveFloat = 10.0
+    """`content_mf`: a user's own items have confidence 1 + alpha."""
+    regularisation: PositiveFloat = 100.0
+    """`content_mf`: the penalty lambda on the user vector."""
+
+
+class Cooccurrence(Section):
+    window: Annotated[int, Field(ge=1, le=100)] = 5
+    """`cooccurrence_mf`: liked events on each side of the centre."""
+    window_seconds: PositiveInt | None = None
+    """`cooccurrence_mf`: most time between the centre and an item in its window."""
+    keep: PositiveInt = 200
+    """`cooccurrence_mf`: largest counts kept for each centre."""
+    dimensions: PositiveInt = 64
+    """`cooccurrence_mf`: factors."""
+    alpha: PositiveFloat = 1.0
+    """`cooccurrence_mf`: a count r has confidence 1 + alpha r."""
+    regularisation: PositiveFloat = 10.0
+    """`cooccurrence_mf`: the penalty on the factors."""
+    measure: Literal["jaccard", "cosine"] = "jaccard"
+    """`set_neighbours`: the similarity of two sets of users."""
+    user_items: ListLength = 100
+    """`set_neighbours`: latest liked items of each user that count."""
 
 
 class Merge(Section):
@@ -118,7 +153,7 @@ class Lists(Section):
 
 class Ranker(Section):
     kind: str = "dcn"
-    """The ranking model."""
+    """The ranking model: `dcn`, `xgboost` or `deepfm`."""
     signals: Annotated[list[str], Field(min_length=1)] = [
         "channels",
         "taste",
@@ -126,6 +161,7 @@ class Ranker(Section):
         "item_age",
         "visit",
         "approval",
+        "content_neighbours",
     ]
     """Groups of numeric features."""
     user_fields: list[str] = []
@@ -152,6 +188,10 @@ class Ranker(Section):
     """Lists a step."""
     learning_rate: PositiveFloat = 0.002
     """Adam's step size."""
+    tree_depth: PositiveInt = 6
+    """`xgboost`: depth of a tree. An epoch is 25 trees."""
+    tree_rate: PositiveFloat = 0.1
+    """`xgboost`: the learning rate."""
 
 
 class Diversity(Section):
@@ -180,6 +220,8 @@ class Settings(Section):
     """Liked items that make a user warm."""
     retriever: Retriever = Field(default_factory=Retriever)
     recall: Recall = Field(default_factory=Recall)
+    content: Content = Field(default_factory=Content)
+    cooccurrence: Cooccurrence = Field(default_factory=Cooccurrence)
     merge: Merge = Field(default_factory=Merge)
     lists: Lists = Field(default_factory=Lists)
     ranker: Ranker = Field(default_factory=Ranker)
@@ -210,14 +252,7 @@ def load_settings(preset: str, config: Path | None, overrides: Mapping[str, obje
             nested = {part: nested}
         values = _overlay(values, nested)
     try:
-        settings = Settings.model_validate(values)
-        if not settings.repeats:
-            return settings
-        parts = {
-            "recall": {"channels": list(dict.fromkeys([*settings.recall.channels, "buy_again"]))},
-            "ranker": {"signals": list(dict.fromkeys([*settings.ranker.signals, "repeats"]))},
-        }
-        return Settings.model_validate(_overlay(values, parts))
+        return Settings.model_validate(_overlay(values, _implied(Settings.model_validate(values))))
     except ValidationError as error:
         problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
         raise RecsysError(f"Invalid settings ({problems}). docs/settings.md lists them all.") from error
@@ -232,6 +267,19 @@ def read_config(path: Path) -> dict[str, Any]:
         if key not in ("source", "train") or not isinstance(table, dict):
             raise RecsysError(f"{path} has an unknown entry {key!r}. Settings go under [source] or [train].")
     return config
+
+
+def _implied(settings: Settings) -> dict[str, Any]:
+    """The parts that other settings cannot work without."""
+    recall: dict[str, Any] = {}
+    ranker: dict[str, Any] = {}
+    if settings.repeats:
+        recall["channels"] = list(dict.fromkeys([*settings.recall.channels, "buy_again"]))
+        ranker["signals"] = list(dict.fromkeys([*settings.ranker.signals, "repeats"]))
+    if settings.ranker.kind == "deepfm":
+        ranker["user_fields"] = settings.ranker.user_fields or ["user_id"]
+        ranker["item_fields"] = settings.ranker.item_fields or ["item_id"]
+    return {section: parts for section, parts in (("recall", recall), ("ranker", ranker)) if parts}
 
 
 def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -41,11 +41,11 @@ def evaluate(
 def _show(result: "Evaluation") -> None:
     import polars as pl
 
-    by_stage = pl.col("metric").str.contains("@")
-    table = result.metrics.filter(by_stage).pivot("stage", index="metric", values="value")
+    by_stage, whole = pl.col("metric").str.contains("@"), ~pl.col("stage").str.starts_with("recall:")
+    table = result.metrics.filter(by_stage, whole).pivot("stage", index="metric", values="value")
     show(table, f"Run {result.run_id}: {result.model} on the test split")
     show(result.metrics.filter(~by_stage), "Scores and targets")
-    recall = result.groups.filter(metric="recall@20").pivot(
+    recall = result.groups.filter(whole, metric="recall@20").pivot(
         "stage", index=["user_group", "requests"], values="value"
     )
     show(recall, "Recall@20 by user group")

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import polars as pl
 
-from recsys.channels import retriever, similarity, taste
+from recsys.channels import content, cooccurrence, retriever, similarity, taste
+from recsys.content import TABLES as CONTENT_TABLES
 from recsys.context import Context
-from recsys.registry import Registry
+from recsys.registry import Registry, deferred
 from recsys.vector_search import Space
 
 Table = Callable[[Context], pl.DataFrame]
@@ -23,6 +25,8 @@ class Channel:
     """The tables that `scores` reads, so that those of the model among their sources are frozen."""
     fits: Mapping[str, Table] = field(default_factory=dict)
     """The `model` tables that have no script, and what fits them."""
+    libraries: Sequence[str] = ()
+    """What it needs of the install extras."""
     score_is_count: bool = False
     """The ranker sees the logarithm of such a score."""
 
@@ -31,12 +35,32 @@ def _search(space: Callable[[Context], Space]) -> Table:
     return lambda context: space(context).recall(context.session)
 
 
+def _neighbours(table: str, fit: Table | None = None, libraries: Sequence[str] = ()) -> Channel:
+    """The channel that recalls the neighbours, in a `model` table, of the latest liked items."""
+
+    def scores(context: Context) -> pl.DataFrame:
+        context.session.need(table)
+        return context.session.query("work.via_neighbours", neighbours=table)
+
+    return Channel(scores, [table], {table: fit} if fit else {}, libraries)
+
+
+def _by_content(scores: Table) -> Channel:
+    fit = deferred("recsys.training.content:fit")
+    fits: dict[str, Table] = {table: partial(fit, table=table) for table in CONTENT_TABLES}
+    return Channel(scores, CONTENT_TABLES, fits)
+
+
 CHANNELS = Registry(
     "channel",
     {
         "retriever": Channel(_search(retriever.space)),
         "taste": Channel(_search(taste.space), ["scope.taste_vectors"], {"model.taste_vectors": taste.fit}),
-        "similarity": Channel(fits={"model.neighbours": similarity.fit}),
+        "similarity": _neighbours("model.neighbours", similarity.fit),
+        "cooccurrence_mf": _neighbours("model.cooccurrence_neighbours", cooccurrence.fit, ["implicit"]),
+        "set_neighbours": _neighbours("model.set_neighbours"),
+        "content_mf": _by_content(_search(content.factor_space)),
+        "content_neighbours": _by_content(content.neighbour_scores),
         "genre": Channel(),
         "popular": Channel(score_is_count=True),
         "trending": Channel(),

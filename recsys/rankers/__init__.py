@@ -1,12 +1,13 @@
 """Rankers. Each scores (request, item) pairs one by one, from the inputs that `encoder` prepares."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from recsys.arrays import Array, Floats
 from recsys.network import Network
+from recsys.rankers import boosted
 from recsys.registry import Registry, deferred
 
 Scorer = Callable[[Mapping[str, Array]], Floats]
@@ -20,6 +21,28 @@ class Ranker:
     """Trains on a `RankingTask`, writes that file, and returns a record."""
     load: Callable[[Path], Scorer] = Network
     gives_probabilities: bool = False
+    samples: str | None = None
+    """The script that gives its training pairs, when it does not learn from the candidate lists."""
+    libraries: Sequence[str] = ()
+    """What it needs of the install extras."""
 
 
-RANKERS = Registry("ranker", {"dcn": Ranker("ranker.onnx", deferred("recsys.training.dcn:fit"))})
+RANKERS = Registry(
+    "ranker",
+    {
+        "dcn": Ranker("ranker.onnx", deferred("recsys.training.dcn:fit")),
+        "xgboost": Ranker(
+            "ranker.ubj",
+            deferred("recsys.training.boosted:fit"),
+            boosted.load,
+            gives_probabilities=True,
+            libraries=["xgboost"],
+        ),
+        "deepfm": Ranker(
+            "ranker.onnx",
+            deferred("recsys.training.deepfm:fit"),
+            gives_probabilities=True,
+            samples="fit.pointwise_samples",
+        ),
+    },
+)

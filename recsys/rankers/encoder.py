@@ -28,18 +28,20 @@ class Encoder:
         session.mount(VOCABULARY_TABLE, folder / VOCABULARY_FILE)
 
     @classmethod
-    def fit(cls, session: Session, settings: Ranker, folder: Path, rows: Rows) -> "Encoder":
-        """Learn the scaler and the vocabularies from the ranker's training rows, and save them."""
+    def fit(
+        cls, session: Session, settings: Ranker, folder: Path, rows: Rows, samples: pl.DataFrame
+    ) -> "Encoder":
+        """Learn the scaler from the ranker's lists and the vocabularies from its samples, and save them."""
         means = [column.mean(dtype=np.float64) for column in rows.features.T]
         deviations = np.array([column.std(dtype=np.float64) for column in rows.features.T])
         scales = np.where(deviations > 1e-9, deviations, 1)
         scaler = pl.DataFrame({"feature": rows.names, "mean": means, "scale": scales})
         scaler.cast({pl.Float64: pl.Float32}).write_parquet(folder / SCALER_FILE)
         users = vocabulary.fit_vocabulary(
-            session, "user", rows.pairs["user_key"].to_numpy(), settings.user_fields
+            session, "user", samples["user_key"].to_numpy(), settings.user_fields
         )
         items = vocabulary.fit_vocabulary(
-            session, "item", rows.pairs["item_key"].to_numpy(), settings.item_fields
+            session, "item", samples["item_key"].to_numpy(), settings.item_fields
         )
         pl.concat([users, items]).write_parquet(folder / VOCABULARY_FILE)
         return cls(session, settings, folder)
@@ -58,10 +60,14 @@ class Encoder:
             raise RecsysError("This model's ranker was trained on other features. Train it again.")
         numeric = np.subtract(rows.features, self.scaler["mean"].to_numpy(), order="C")
         numeric /= self.scaler["scale"].to_numpy()
-        codes = [
-            vocabulary.encode(
-                self._session, VOCABULARY_TABLE, entity, rows.pairs[f"{entity}_key"].to_numpy(), fields
-            )
-            for entity, fields in self._fields.items()
-        ]
-        return {"numeric": numeric, "codes": np.hstack(codes)}
+        return {"numeric": numeric, "codes": self.codes(rows.pairs)}
+
+    def codes(self, pairs: pl.DataFrame) -> Array:
+        return np.hstack(
+            [
+                vocabulary.encode(
+                    self._session, VOCABULARY_TABLE, entity, pairs[f"{entity}_key"].to_numpy(), fields
+                )
+                for entity, fields in self._fields.items()
+            ]
+        )

@@ -11,10 +11,10 @@ import numpy as np
 import polars as pl
 
 from recsys.arrays import Floats
-from recsys.channels import taste
+from recsys.channels import content, taste
 from recsys.context import Context
 from recsys.registry import Registry
-from recsys.signals import channels
+from recsys.signals import channels, factors
 from recsys.signals.vectors import scored_in
 from recsys.warehouse.scripts import schema_of, scripts
 
@@ -31,6 +31,8 @@ SIGNALS: Registry[Signal] = Registry(
     | {
         "channels": channels.features,
         "taste": scored_in(taste.space, "signals.taste"),
+        "content_neighbours": scored_in(content.recent_space, "signals.content_neighbours"),
+        "content_mf": factors.features,
     },
 )
 

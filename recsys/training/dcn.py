@@ -1,18 +1,16 @@
 """The DCNv2 ranker (Wang et al., 2021), trained with a listwise softmax loss."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from recsys.arrays import Array, Floats
+from recsys.arrays import Array
 from recsys.progress import track
 from recsys.settings import Ranker
-from recsys.training.averaging import Averages, memory_for
-from recsys.training.backend import export, keras, seed_everything, tf, tfrs
+from recsys.training.averaging import Averages
+from recsys.training.backend import keras, seed_everything, tf, tfrs
+from recsys.training.networks import ranker_memory, train_network
 from recsys.training.task import RankingTask
-
-SCORED_ROWS = 8192
 
 
 class Dcn(tf.Module):
@@ -66,7 +64,7 @@ def fit(task: RankingTask) -> dict[str, Any]:
     weights = list(network.trainable_variables)
     optimizer = keras.optimizers.legacy.Adam(settings.learning_rate)
     averages = Averages(weights)
-    memory = memory_for(-(-len(lists) // settings.batch_size)) if settings.average_weights else 0.0
+    memory = ranker_memory(settings, -(-len(lists) // settings.batch_size))
 
     @tf.function(jit_compile=True)
     def step(
@@ -93,19 +91,7 @@ def fit(task: RankingTask) -> dict[str, Any]:
             )
         return float(np.mean(losses))
 
-    predict = tf.function(network.__call__, reduce_retracing=True)
-
-    def score(rows: Mapping[str, Array]) -> Floats:
-        starts = range(0, len(rows["numeric"]), SCORED_ROWS)
-        return np.concatenate([predict(*(v[s : s + SCORED_ROWS] for v in rows.values())) for s in starts])
-
-    task.train_epochs(train_epoch, score, averages)
-    return {
-        "epochs": task.epochs,
-        "best_epoch": task.best_epoch,
-        "parameters": sum(int(tf.size(weight)) for weight in weights),
-        "export_error": export(network, inputs, task.file),
-    }
+    return train_network(task, network, list(inputs), averages, train_epoch)
 
 
 def _list_rows(lengths: Array) -> Array:

@@ -61,11 +61,12 @@ def fit_ranker(context: Context, data: RankingData, folder: Path) -> dict[str, A
     session, settings = context.session, context.settings
     folder.mkdir()
     ranker = RANKERS[settings.ranker.kind]
-    encoder = Encoder.fit(session, settings.ranker, folder, data.lists)
-    task = RankingTask(context, encoder, data.lists, data.validation, folder / ranker.file)
+    samples = session.query(ranker.samples) if ranker.samples else data.lists.pairs
+    encoder = Encoder.fit(session, settings.ranker, folder, data.lists, samples)
+    task = RankingTask(context, encoder, data.lists, samples, data.validation, folder / ranker.file)
     return {
         "lists": data.counts,
-        "ranker": ranker.fit(task),
+        "ranker": ranker.fit(task) | {"epochs": task.epochs, "best_epoch": task.best_epoch},
         "validation_requests": session.read("fit.validation_targets")["request"].n_unique(),
         "validation": task.accuracy(ranker.load(task.file)(encoder(data.validation))),
         "popular": validation_accuracy(session, data.popular),

@@ -15,6 +15,8 @@ def fit_recall(context: Context, earlier: Fitted | None) -> Fitted:
     session = context.session
     context.recall_folder.mkdir(parents=True)
     _select_events(context, with_window=earlier is not None)
+    if "model.words" in frozen_tables(context):
+        supply(context, "model.words")  # A catalogue without text should fail before the network trains.
     fitted = RETRIEVERS[context.settings.retriever.kind].fit(context, earlier)
     items = session.read("model.items")
     vectors = items.select(

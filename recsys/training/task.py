@@ -1,21 +1,17 @@
 """What a ranker is trained on and judged by."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
 
-from recsys.arrays import Array, Floats
+from recsys.arrays import Floats
 from recsys.context import Context
 from recsys.progress import log
 from recsys.rankers.encoder import Encoder
 from recsys.signals import Rows
 from recsys.warehouse.session import Session
-
-if TYPE_CHECKING:
-    from recsys.training.averaging import Averages
 
 
 def validation_accuracy(session: Session, scores: pl.DataFrame) -> dict[str, float]:
@@ -30,6 +26,8 @@ class RankingTask:
     encoder: Encoder
     lists: Rows
     """Training rows, those of one request together. Their pairs also have `gain` and `label`."""
+    samples: pl.DataFrame
+    """The pairs to learn from: those of `lists`, unless the ranker has its own."""
     validation: Rows
     """Fixed candidates for the targets in `fit.validation_targets`."""
     file: Path
@@ -41,34 +39,23 @@ class RankingTask:
         pairs = self.validation.pairs.select("request", "item_key", score=pl.Series(scores))
         return validation_accuracy(self.context.session, pairs)
 
-    def train_epochs(
-        self,
-        train_epoch: Callable[[], float],
-        score: Callable[[Mapping[str, Array]], Floats],
-        averages: "Averages",
-    ) -> None:
-        """Train until validation NDCG@20, then Recall@20, stops rising, and restore the best weights."""
+    def epochs_until_flat(self) -> Iterator[None]:
+        """Go on until validation NDCG@20, then Recall@20, stops rising. Each epoch must end with `judge`."""
         settings = self.context.settings.ranker
-        inputs = self.encoder(self.validation)
-        best_weights = []
-        for epoch in range(1, settings.epochs + 1):
-            loss = train_epoch()
-            with averages.applied():
-                metrics = self.accuracy(score(inputs))
-            ndcg, recall = metrics["ndcg@20"], metrics["recall@20"]
-            self.epochs.append({"epoch": epoch, "loss": loss, "ndcg@20": ndcg, "recall@20": recall})
-            log.info(
-                "Ranker epoch %d: loss %.4f, validation NDCG@20 %.4f, Recall@20 %.4f",
-                epoch,
-                loss,
-                ndcg,
-                recall,
-            )
-            if self.best_epoch == epoch:
-                best_weights = averages.values()
-            elif epoch - self.best_epoch >= settings.patience:
-                break
-        averages.assign(best_weights)
+        while len(self.epochs) < settings.epochs:
+            yield
+            if len(self.epochs) - self.best_epoch >= settings.patience:
+                return
+
+    def judge(self, loss: float, validation_scores: Floats) -> bool:
+        """Record an epoch, and say if it is the best so far."""
+        metrics, epoch = self.accuracy(validation_scores), len(self.epochs) + 1
+        ndcg, recall = metrics["ndcg@20"], metrics["recall@20"]
+        self.epochs.append({"epoch": epoch, "loss": loss, "ndcg@20": ndcg, "recall@20": recall})
+        log.info(
+            "Ranker epoch %d: loss %.4f, validation NDCG@20 %.4f, Recall@20 %.4f", epoch, loss, ndcg, recall
+        )
+        return self.best_epoch == epoch
 
     @property
     def best_epoch(self) -> int:

@@ -10,6 +10,7 @@ import polars as pl
 
 from recsys.channels import CHANNELS
 from recsys.context import Context
+from recsys.extras import require
 from recsys.model_folder import Manifest, Model, ModelStore
 from recsys.pipeline import EVERYTHING, TRAIN
 from recsys.progress import log
@@ -32,6 +33,8 @@ RECALL_SETTINGS = (
     "history_size",
     "retriever_",
     "recall_neighbours",
+    "content_",
+    "cooccurrence_",
     "lists_window",
     "lists_history_share",
     "lists_latest_events",
@@ -83,7 +86,7 @@ def prepare(session: Session, settings: Settings) -> pl.DataFrame:
 
 
 def _check_parts(settings: Settings) -> None:
-    """Fail on a misspelt part now, not after the retriever has trained."""
+    """Fail on a misspelt part or a missing library now, not after the retriever has trained."""
     for registry, names in (
         (RETRIEVERS, [settings.retriever.kind]),
         (CHANNELS, settings.recall.channels),
@@ -94,6 +97,12 @@ def _check_parts(settings: Settings) -> None:
             _ = registry[name]
         if len(set(names)) < len(names):
             raise RecsysError(f"The settings name a part twice: {', '.join(names)}.")
+    channels = [
+        CHANNELS[name] for name in (*settings.recall.channels, *settings.ranker.signals) if name in CHANNELS
+    ]
+    for needed in [RANKERS[settings.ranker.kind].libraries, *(channel.libraries for channel in channels)]:
+        for library in needed:
+            require(library)
 
 
 def _window_rule(session: Session, settings: Settings) -> str:

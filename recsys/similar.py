@@ -1,0 +1,48 @@
+"""The items most like one item, by behaviour or by content."""
+
+from typing import Literal
+
+import polars as pl
+
+from recsys.content import content_vectors
+from recsys.context import Context
+from recsys.model_folder import Model
+from recsys.pipeline import EVERYTHING, Candidates
+from recsys.rules import Rules
+from recsys.vector_search import item_vectors
+from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.session import Session
+
+Likeness = Literal["behaviour", "content"]
+
+
+def similar(session: Session, model: Model, item_id: str, by: Likeness, k: int, rules: Rules) -> pl.DataFrame:
+    """Rows of (rank, item_id, title, score), where the score is a cosine."""
+    context = Candidates(
+        Context(session, model.settings, model.folder / "recall"), EVERYTHING, k, rules
+    ).context
+    if by not in ("behaviour", "content"):
+        raise RecsysError(f"Items are alike by 'behaviour' or by 'content', not by {by!r}.")
+    if by == "content" and not (context.recall_folder / "content_vectors.parquet").exists():
+        raise RecsysError(f"The model {model.name!r} has no content vectors. Run `recsys train`.")
+    vectors = content_vectors(context) if by == "content" else item_vectors(session, "scope.item_vectors")
+    (row,) = vectors.positions(pl.Series([item_key(session, item_id)]))
+    if row < 0:
+        lack = "has no text that the model can read" if by == "content" else "had no events in training"
+        other = "behaviour" if by == "content" else "content"
+        raise RecsysError(f"The item {item_id!r} {lack}. Try --by {other}.")
+    session.put(
+        "work.matches",
+        pl.DataFrame({"item_key": vectors.keys, "score": vectors.values @ vectors.values[row]}),
+    )
+    return session.query("output.similar_items", item_id=item_id, k=k)
+
+
+def item_key(session: Session, item_id: str) -> int:
+    found = session.select("select item_key from features.items where item_id = ?", item_id)
+    if found.is_empty():
+        raise RecsysError(
+            f"The item {item_id!r} is not in the warehouse. "
+            'List the known ones with: recsys sql "select item_id, title from features.items"'
+        )
+    return int(found.item())
