@@ -1,4 +1,4 @@
-"""The default and fast presets on MovieLens-1M, beside SASRec: leave_last_out.py [PEERS_PYTHON]
+"""The default and fast presets on MovieLens-1M, beside SASRec: leave_last_out.py PEERS_PYTHON
 
 PEERS_PYTHON is the interpreter of an environment with benchmarks/peers/requirements.txt.
 """
@@ -8,9 +8,10 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from measure import data_folder, measure, print_spread, print_table, recsys
+from measure import Measured, data_folder, measure, print_spread, print_table, recsys
 
 SEEDS = (0, 1, 2)
+PRESETS = ("default", "fast")
 PAPERS = ("--with-validation-history", "--all-targets")
 
 
@@ -19,39 +20,56 @@ def metrics(warehouse: Path, *options: str) -> dict[tuple[str, str], float]:
     return {(row["stage"], row["metric"]): row["value"] for row in rows}
 
 
-def figures(warehouse: Path, seed: int, *options: str) -> dict[str, float]:
-    training = recsys(warehouse, "train", "--holdout", "--seed", seed, *options)
-    article, papers = metrics(warehouse), metrics(warehouse, *PAPERS)
+def train(warehouse: Path, seed: int, *options: str) -> Measured:
+    return recsys(warehouse, "train", "--holdout", "--seed", seed, *options)
+
+
+def accuracy(warehouse: Path, model: str) -> dict[str, float]:
+    article, papers = metrics(warehouse, "--model", model), metrics(warehouse, "--model", model, *PAPERS)
     return {
         "Recall@20 ranked": article["ranked", "recall@20"],
         "Recall@20 reranked": article["reranked", "recall@20"],
         "HR@10, papers": papers["ranked", "hit_rate@10"],
         "NDCG@10, papers": papers["ranked", "ndcg@10"],
-        "train seconds": training.seconds,
-        "train MB": training.megabytes,
     }
 
 
-def main(warehouse: Path, peers_python: str | None) -> None:
+def sasrec(warehouse: Path, peers_python: str) -> Measured:
+    events = warehouse / "events.csv"
+    recsys(
+        warehouse,
+        "sql",
+        "select user_id, item_id, seq, split, liked from features.events",
+        "--output",
+        events,
+    )
+    return measure(peers_python, Path(__file__).with_name("peers") / "sasrec.py", events)
+
+
+def main(warehouse: Path, peers_python: str) -> None:
     recsys(warehouse, "build-features", data_folder("ml-1m"))
-    for preset in ("default", "fast"):
-        print_spread(preset, [figures(warehouse, seed, "--preset", preset) for seed in SEEDS])
-    print_spread("default, without the wait", [figures(warehouse, SEEDS[0], "--set", "use_wait=false")])
-    if peers_python:
-        events = warehouse / "events.csv"
-        recsys(
-            warehouse,
-            "sql",
-            "select user_id, item_id, seq, split, liked from features.events",
-            "--output",
-            events,
-        )
-        peer = measure(peers_python, Path(__file__).with_name("peers") / "sasrec.py", events)
-        print_table(
-            [{"peer": "SASRec", **json.loads(peer.stdout), "seconds": peer.seconds, "MB": peer.megabytes}]
-        )
+    peer = sasrec(warehouse, peers_python)
+    print("SASRec:", peer.stdout, flush=True)
+    runs = {"SASRec": peer} | {preset: train(warehouse, SEEDS[0], "--preset", preset) for preset in PRESETS}
+    print_table(
+        [
+            {
+                "model": name,
+                "seconds": run.seconds,
+                "times faster": peer.seconds / run.seconds,
+                "MB": run.megabytes,
+            }
+            for name, run in runs.items()
+        ]
+    )
+    for preset in PRESETS:
+        for seed in SEEDS[1:]:
+            train(warehouse, seed, "--preset", preset)
+        print_spread(preset, [accuracy(warehouse, f"{preset}-{number + 1}") for number in range(len(SEEDS))])
+    train(warehouse, SEEDS[0], "--set", "use_wait=false", "--name", "no-wait")
+    print_spread("default, without the wait", [accuracy(warehouse, "no-wait")])
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
-        main(Path(folder), next(iter(sys.argv[1:]), None))
+        main(Path(folder), sys.argv[1])

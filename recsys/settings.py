@@ -182,7 +182,7 @@ class Ranker(Section):
     """Keep a running average of the weights, not the last step's."""
     epochs: PositiveInt = 8
     """Most passes over the lists."""
-    patience: PositiveInt = 2
+    patience: PositiveInt = 3
     """Epochs without a gain on validation before training stops."""
     batch_size: PositiveInt = 32
     """Lists a step."""
