@@ -10,6 +10,7 @@ from recsys.model_folder import ModelStore
 from recsys.rankers import RANKERS
 from recsys.rankers.encoder import Encoder
 from recsys.signals import SIGNALS, candidate_rows
+from recsys.training.recall import supply
 from support.logs import QUICK
 from support.tables import candidates_of, close_to, proposals, rows, run_batch
 
@@ -32,8 +33,8 @@ def test_channel(name, live, model):
     repeats = settings["repeats"] = name == "buy_again"
     with candidates_for(live, model, settings) as candidates:
         session = candidates.session
-        if fit := CHANNELS[name].fit:
-            fit(candidates.context)
+        for table in CHANNELS[name].fits:
+            supply(candidates.context, table)
         run_batch(candidates)
         scores = session.read(f"channels.{name}")
         assert scores.columns == ["request", "item_key", "score"]
