@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 from recsys.arrays import vector_column
-from recsys.channels import CHANNELS
 from recsys.signals import candidate_rows
+from recsys.training.recall import supply
 from recsys.vocabulary import encode, fit_vocabulary
 from support.tables import candidates_of, close_to, proposals, run_batch
 
@@ -30,7 +30,7 @@ def context(tiny):
         context.retriever = lambda inputs: np.float32([[0, 1]] * len(inputs["user"]))
         known = session.read("model.items").select("item_code", vector_column("vector", VECTORS))
         session.put("model.item_vectors", known.with_columns(length=np.float32(1), bias=np.float32(0)))
-        CHANNELS["similarity"].fit(context)
+        supply(context, "model.neighbours")
         run_batch(candidates)
         yield context
 
