@@ -94,9 +94,9 @@ def check_cut_off(db: duckdb.DuckDBPyConnection, folder: Path, trained: Path) ->
 def replay(db: duckdb.DuckDBPyConnection, folder: Path, seed: int) -> dict[str, float]:
     trained = folder / f"seed-{seed}"
     recsys(trained, "build-features", folder / "past.csv", "--items", folder / "items.csv")
-    figures = {"train seconds": recsys(trained, "train", "--seed", seed).seconds}
+    recsys(trained, "train", "--seed", seed)
     appended = shutil.copytree(trained, folder / f"appended-{seed}")
-    figures |= answer(db, folder, appended, "mailing")
+    figures = answer(db, folder, appended, "mailing")
     recsys(appended, "build-features", folder / "future.csv", "--items", folder / "new_items.csv", "--append")
     figures |= answer(db, folder, appended, "live")
     if seed == SEEDS[0]:
