@@ -5,8 +5,9 @@ BIN := $(abspath $(VENV))/bin
 INSTALLED := $(VENV)/.installed
 DEMO := build/demo
 LAYOUT := build/lint
+OLD_DUCKDB := $(abspath $(VENV))/duckdb-1.5
 
-.PHONY: install demo test lint format constraints
+.PHONY: install demo test lint format docs constraints
 
 install: $(INSTALLED)
 
@@ -25,8 +26,15 @@ demo: install
 	"$(BIN)/recsys" recommend --user 1
 	@echo "These users, titles and ratings are synthetic. The warehouse is in $(RECSYS_WAREHOUSE)."
 
-test: install
-	"$(BIN)/python" -m pytest
+# The tests check that an older client opens the warehouse.
+$(OLD_DUCKDB): | $(INSTALLED)
+	"$(BIN)/python" -m pip install --disable-pip-version-check --no-deps --target "$@" "duckdb==1.5.*"
+
+test: install $(OLD_DUCKDB)
+	OLD_DUCKDB="$(OLD_DUCKDB)" "$(BIN)/python" -m pytest
+
+docs: install
+	"$(BIN)/python" docs/generate.py
 
 # mypy and import-linter need cli/, sql/ and warehouse/ inside recsys/, as they are once installed.
 lint: install

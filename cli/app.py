@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import typer
 
 from recsys import RecsysError
-from recsys.cli.commands import build, data, evaluate, manage, query, recommend, similar, train
+from recsys.cli.commands import build, data, evaluate, explain, manage, query, recommend, similar, train
 from recsys.cli.terminal import printable
 
 INTERRUPTED = 130
@@ -27,8 +27,14 @@ for command in (
     train.train,
     recommend.recommend,
     similar.similar,
+    explain.explain,
     evaluate.evaluate,
+    evaluate.compare,
+    evaluate.import_lists,
+    evaluate.report,
+    manage.status,
     query.sql,
+    query.features,
     query.export,
     manage.models,
     manage.runs,

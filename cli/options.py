@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -25,6 +25,8 @@ FormatOption = Annotated[
     Format | None, typer.Option("--format", help="Default: a table, or what the --output name implies.")
 ]
 OutputOption = Annotated[Path | None, typer.Option("--output", help="Write to this file, not to stdout.")]
+ReportFormatOption = Annotated[Literal["table", "json"], typer.Option("--format")]
+KeepFeaturesOption = Annotated[bool, typer.Option("--keep-features", help="Record the ranking features too.")]
 KOption = Annotated[int, typer.Option("-k", help="Items in each list.")]
 AsOfOption = Annotated[
     str | None,

@@ -1,5 +1,6 @@
 """Tables and files for the results of commands."""
 
+import json
 import sys
 import unicodedata
 from enum import StrEnum
@@ -53,6 +54,15 @@ def show(frame: "pl.DataFrame", title: str) -> None:
     emit(frame, title, Format.TABLE)
 
 
+def print_json(result: object) -> None:
+    """Print a result whose fields are frames and plain values."""
+    print(
+        json.dumps(
+            vars(result), default=lambda value: value.to_dicts() if hasattr(value, "to_dicts") else str(value)
+        )
+    )
+
+
 def _as_text(frame: "pl.DataFrame", title: str, form: Format, max_rows: int) -> str:
     from recsys.warehouse.export import to_csv
 
@@ -75,7 +85,7 @@ def _table(frame: "pl.DataFrame", title: str, max_rows: int) -> str:
             Text(printable(name)), justify="right" if dtype.is_numeric() else "left", overflow="fold"
         )
     for row in frame.head(max_rows).iter_rows():
-        table.add_row(*(Text(_cell(value)) for value in row))
+        table.add_row(*(Text(cell(value)) for value in row))
     # A pipe has no width to fit.
     console = Console(width=None if sys.stdout.isatty() else 10_000)
     with console.capture() as capture:
@@ -85,7 +95,7 @@ def _table(frame: "pl.DataFrame", title: str, max_rows: int) -> str:
     return capture.get() + "\n"
 
 
-def _cell(value: object) -> str:
+def cell(value: object) -> str:
     if isinstance(value, float):
         return (
             f"{value:.0f}" if value.is_integer() else f"{value:.4f}" if abs(value) >= 1e-3 else f"{value:.3g}"

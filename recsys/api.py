@@ -8,20 +8,24 @@ from typing import Any
 
 import polars as pl
 
-from recsys.asking import gather_requests, item_ids
-from recsys.evaluate import Evaluation, evaluate
+from recsys.asking import Ids, gather_requests, gather_rules, one_request, utc
+from recsys.compare import Comparison, compare
+from recsys.evaluate import Evaluation, Protocol, evaluate, import_lists
+from recsys.explain import Explainer, Explanation
 from recsys.inventory import list_models, remove_user
 from recsys.model_folder import Model, ModelStore
 from recsys.progress import log
 from recsys.recommend import recommend
+from recsys.report import Report, report
 from recsys.rules import Rules
 from recsys.settings import MAX_K, load_settings, read_config
 from recsys.similar import Likeness, similar
+from recsys.status import Status, status
 from recsys.warehouse.adhoc import run_sql
 from recsys.warehouse.build import build_features
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.export import export_run
-from recsys.warehouse.readers import Source
+from recsys.warehouse.readers import Source, read_pairs
 from recsys.warehouse.removal import remove_run
 from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
@@ -78,16 +82,17 @@ class Recsys:
         self,
         user: str | int | None = None,
         *,
-        requests: Any = None,
+        requests: Source | None = None,
         all_users: bool = False,
         as_of: datetime | str | int | None = None,
         k: int = 20,
         model: str | None = None,
         where: str | None = None,
-        allow: Location | Sequence[str] | None = None,
-        deny: Location | Sequence[str] = (),
+        allow: Ids | None = None,
+        deny: Ids = (),
         max_run: Mapping[str, int] | None = None,
         record: bool | None = None,
+        keep_features: bool = False,
     ) -> pl.DataFrame:
         """The best `k` items for one user, for a file or frame of requests, or for all users.
 
@@ -103,10 +108,11 @@ class Recsys:
         chosen = self._serving_model(model)
         with Session() as session:
             asked = gather_requests(session, user, requests, as_of)
-            allowed = None if allow is None else item_ids(session, allow)
-            rules = Rules(where, allowed, item_ids(session, deny), max_run or {})
-            record = user is None if record is None else record
-            return recommend(session, self._warehouse, chosen, asked, k, rules, record=record)
+            rules = gather_rules(session, where, allow, deny, max_run)
+            record = keep_features or (user is None if record is None else record)
+            return recommend(
+                session, self._warehouse, chosen, asked, k, rules, record=record, keep_features=keep_features
+            )
 
     def similar(
         self,
@@ -123,14 +129,92 @@ class Recsys:
         with Session() as session, self._warehouse.reading(session):
             return similar(session, chosen, str(item), by, k, Rules(where))
 
+    def explain(
+        self,
+        user: str | int,
+        item: str | int | None = None,
+        *,
+        as_of: datetime | str | int | None = None,
+        k: int = 20,
+        model: str | None = None,
+        where: str | None = None,
+        allow: Ids | None = None,
+        deny: Ids = (),
+        max_run: Mapping[str, int] | None = None,
+    ) -> Explanation:
+        """Why `recommend`, with the same arguments, shows or does not show an item. Without one, its whole list."""
+        _check_k(k)
+        chosen = self._serving_model(model)
+        with Session() as session:
+            asked = one_request(user, utc(session, as_of))
+            rules = gather_rules(session, where, allow, deny, max_run)
+            with self._warehouse.reading(session):
+                return Explainer(session, chosen, k, rules).explain(
+                    asked, None if item is None else str(item)
+                )
+
     def evaluate(
-        self, model: str | None = None, *, with_validation_history: bool = False, all_targets: bool = False
+        self,
+        model: str | None = None,
+        *,
+        with_validation_history: bool = False,
+        all_targets: bool = False,
+        without: Sequence[str] = (),
+        keep_features: bool = False,
     ) -> Evaluation:
-        """Score a holdout model on the test split, and record the run."""
+        """Score a holdout model on the test split, perhaps `without` some channels, and record the run."""
         chosen = self._models.load(model, prefer_holdout=True)
-        return evaluate(
-            self._warehouse, chosen, with_validation_history=with_validation_history, all_targets=all_targets
+        protocol = Protocol(with_validation_history, all_targets)
+        return evaluate(self._warehouse, chosen, protocol, without, keep_features=keep_features)
+
+    def import_lists(
+        self,
+        source: Source,
+        *,
+        name: str = "imported",
+        with_validation_history: bool = False,
+        all_targets: bool = False,
+        repeats: bool = False,
+    ) -> Evaluation:
+        """Record another tool's (user_id, item_id, rank or score) rows as a run, and score them."""
+        if name in self._models.names():
+            raise RecsysError(
+                f"{name!r} is the name of a model. Choose another --name for the imported lists."
+            )
+        protocol = Protocol(with_validation_history, all_targets)
+        return import_lists(self._warehouse, source, name, protocol, repeats=repeats)
+
+    def compare(
+        self,
+        a: int | str,
+        b: int | str,
+        *,
+        stage: str | None = None,
+        with_validation_history: bool = False,
+        all_targets: bool = False,
+    ) -> Comparison:
+        """Paired differences between two runs. A holdout model stands for its evaluation, made if need be."""
+        return compare(
+            self._warehouse, self._models, a, b, stage, Protocol(with_validation_history, all_targets)
         )
+
+    def report(
+        self, model: str | None = None, *, with_validation_history: bool = False, all_targets: bool = False
+    ) -> Report:
+        """The tables of the report page. A holdout model is evaluated first, unless it has been."""
+        chosen = self._models.load(model, prefer_holdout=True)
+        return report(self._warehouse, chosen, Protocol(with_validation_history, all_targets))
+
+    def features(self, pairs: Source) -> pl.DataFrame:
+        """The as-of features of (user_id, item_id, as_of) rows: one row out for each row in, in their order."""
+        with Session() as session:
+            session.put("scope.pairs", read_pairs(session, pairs))
+            with self._warehouse.reading(session):
+                return session.select("from features.as_of('scope.pairs')")
+
+    def status(self) -> Status:
+        """What the warehouse holds, its models and runs, and the next step."""
+        return status(self._warehouse, self._models)
 
     def sql(self, query: str, *, write: bool = False) -> pl.DataFrame:
         """Run SQL on the warehouse, read-only unless `write` is set."""
@@ -146,7 +230,8 @@ class Recsys:
 
     def runs(self) -> pl.DataFrame:
         """One row per recorded run, oldest first."""
-        return self.sql("select * exclude (fingerprint) from stages.runs order by run_id")
+        with Session() as session, self._warehouse.reading(session):
+            return session.query("output.runs")
 
     def remove_model(self, name: str) -> None:
         """Delete a model's folder. Its runs stay."""

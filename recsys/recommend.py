@@ -10,7 +10,7 @@ from recsys.pipeline import EVERYTHING, NO_RULES, Pipeline
 from recsys.progress import log
 from recsys.rules import Rules
 from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.runs import STAGE_TABLES, RunRecorder
+from recsys.warehouse.runs import RunRecorder
 from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
 
@@ -31,27 +31,35 @@ def recommend(
     rules: Rules,
     *,
     record: bool,
+    keep_features: bool,
 ) -> pl.DataFrame:
     """Lists for rows of (request_id, user_id, as_of), or else for every user at one time."""
     with warehouse.reading(session):
-        if not isinstance(asked, pl.DataFrame):
-            asked = session.query("scope.every_user", as_of=asked)
-        session.put("scope.asked", asked.with_row_index("request").cast({"request": pl.Int32}))
-        requests = session.query("scope.live_requests")
-        _check_requests(requests, model)
-        recorder = RunRecorder(session)
+        requests = live_requests(session, model, asked)
+        pipeline, recorder = open_pipeline(session, model, EVERYTHING, k, rules), RunRecorder(session)
         lists = []
-        for _ in open_pipeline(session, model, EVERYTHING, k, rules).batches(requests, "Recommending"):
+        for _ in pipeline.batches(requests, "Recommending"):
             lists.append(session.query("output.final"))
-            recorder.keep(STAGE_TABLES if record else ())
+            if record:
+                pipeline.keep(recorder, features=keep_features)
+        recorder.keep(["stages.catalogue"] if record else [])
     if record:
         with warehouse.writing(session):
-            protocol = {"k": k, "where": rules.where, "max_run": dict(rules.max_run)}
-            log.info("Recorded run %d", recorder.store(model.name, "recommend", protocol))
+            log.info("Recorded run %d", recorder.store(model.name, "recommend", pipeline.protocol()))
     found = pl.concat(lists).sort("request", "rank")
     if empty := len(requests) - found["request"].n_unique():
         log.info("No item is left to recommend for %d of %d requests", empty, len(requests))
     return found.drop("request", "relaxed")
+
+
+def live_requests(session: Session, model: Model, asked: pl.DataFrame | datetime | None) -> pl.DataFrame:
+    """The requests with their cursors, in time order."""
+    if not isinstance(asked, pl.DataFrame):
+        asked = session.query("scope.every_user", as_of=asked)
+    session.put("scope.asked", asked.with_row_index("request").cast({"request": pl.Int32}))
+    requests = session.query("scope.live_requests")
+    _check_requests(requests, model)
+    return requests
 
 
 def _check_requests(requests: pl.DataFrame, model: Model) -> None:

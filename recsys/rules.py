@@ -22,6 +22,8 @@ class Rules:
     deny: Sequence[str] = ()
     max_run: Mapping[str, int] = field(default_factory=dict)
     """Diversity rules, over the model's own. Zero lifts one."""
+    without: Sequence[str] = ()
+    """Channels that propose nothing."""
 
     def restrict_items(self, session: Session) -> None:
         session.set(has_predicate=self.where is not None, has_allow_list=self.allow is not None)

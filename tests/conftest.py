@@ -81,3 +81,11 @@ def live(live_source, tmp_path_factory):
 def live_copy(live, tmp_path):
     """A copy of the live warehouse, to change."""
     return shutil.copytree(live, tmp_path / "live")
+
+
+@pytest.fixture(scope="session")
+def evaluated(trained, tmp_path_factory):
+    """The classic warehouse with run 1, an evaluation that kept its features. To read only."""
+    folder = shutil.copytree(trained, tmp_path_factory.mktemp("evaluated") / "copy")
+    Recsys(folder).evaluate(keep_features=True)
+    return folder

@@ -1,5 +1,9 @@
-"""The one exception that users are meant to see."""
+"""The exceptions that users are meant to see."""
 
 
 class RecsysError(Exception):
     """A problem the user can fix. Its message names the cause and the fix."""
+
+
+class EmptyWarehouseError(RecsysError):
+    """No log has been loaded."""

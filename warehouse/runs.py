@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from tempfile import mkdtemp
 
+import polars as pl
+
 from recsys.warehouse.session import Session, literal
 
 STAGES = ("recall", "merged", "ranked", "reranked", "final")
@@ -22,10 +24,14 @@ class RunRecorder:
     def keep(self, tables: Iterable[str]) -> None:
         """Set aside the current batch's rows of these tables, as the script of `output/` gives them."""
         for table in tables:
-            part = self._folder / f"{table}-{len(self._parts[table])}.parquet"
-            rows = self._session.query(f"output.{table.partition('.')[2]}")
-            rows.drop("request", strict=False).write_parquet(part, compression="lz4", statistics=False)
-            self._parts[table].append(part)
+            self.add(
+                table, self._session.query(f"output.{table.partition('.')[2]}").drop("request", strict=False)
+            )
+
+    def add(self, table: str, rows: pl.DataFrame) -> None:
+        part = self._folder / f"{table}-{len(self._parts[table])}.parquet"
+        rows.write_parquet(part, compression="lz4", statistics=False)
+        self._parts[table].append(part)
 
     def store(self, model: str, kind: str, protocol: Mapping[str, object]) -> int:
         """Write the run, inside `Warehouse.writing`, and return its id."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import duckdb
 
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.errors import EmptyWarehouseError, RecsysError
 from recsys.warehouse.scripts import STORED_SCHEMAS, in_dependency_order, stored_digest
 from recsys.warehouse.session import Session, literal
 
@@ -76,7 +76,7 @@ class Warehouse:
             raise self._empty()
 
     def _empty(self) -> RecsysError:
-        return RecsysError(
+        return EmptyWarehouseError(
             f"There are no events in {self.folder}. "
             "Run `recsys build-features SOURCE` first, or name another folder with --warehouse."
         )

@@ -1,52 +1,140 @@
-"""`recsys evaluate`."""
+"""`recsys evaluate`, `recsys import-lists`, `recsys compare` and `recsys report`."""
 
-import json
-from typing import TYPE_CHECKING, Annotated, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from recsys.cli.options import DEFAULT_WAREHOUSE, ModelOption, WarehouseOption, connect
-from recsys.cli.terminal import show
+from recsys.cli.options import (
+    DEFAULT_WAREHOUSE,
+    KeepFeaturesOption,
+    ModelOption,
+    ReportFormatOption,
+    WarehouseOption,
+    connect,
+)
+from recsys.cli.terminal import print_json, show
 from recsys.progress import log
 
 if TYPE_CHECKING:
+    from recsys.compare import Comparison
     from recsys.evaluate import Evaluation
+
+ValidationHistory = Annotated[
+    bool, typer.Option("--with-validation-history", help="Let test requests see the validation split.")
+]
+AllTargets = Annotated[bool, typer.Option("--all-targets", help="Count every test event, liked or not.")]
 
 
 def evaluate(
     model: ModelOption = None,
-    with_validation_history: Annotated[
-        bool, typer.Option("--with-validation-history", help="Let test requests see the validation split.")
-    ] = False,
-    all_targets: Annotated[
-        bool, typer.Option("--all-targets", help="Count every test event, liked or not.")
-    ] = False,
-    form: Annotated[Literal["table", "json"], typer.Option("--format")] = "table",
+    with_validation_history: ValidationHistory = False,
+    all_targets: AllTargets = False,
+    without: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CHANNEL", help="Leave a channel out, and compare; repeatable."),
+    ] = None,
+    keep_features: KeepFeaturesOption = False,
+    form: ReportFormatOption = "table",
     warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
 ) -> None:
     """Score a holdout model on the test split, and record the run."""
-    result = connect(warehouse).evaluate(
-        model, with_validation_history=with_validation_history, all_targets=all_targets
+    project, protocol = (
+        connect(warehouse),
+        {"with_validation_history": with_validation_history, "all_targets": all_targets},
     )
-    if form == "json":
-        print(json.dumps(vars(result), default=lambda frame: frame.to_dicts()))
-    elif result.run_id is None:
-        show(result.metrics, f"{result.model}: validation results recorded in training")
-    else:
-        _show(result)
+    result = project.evaluate(model, without=without or (), keep_features=keep_features, **protocol)
+    _show_evaluation(result, form)
     if result.run_id is None:
         log.info("This model learned from all events. For test results, run `recsys train --holdout` first.")
+    elif without and form == "table":
+        _show_comparison(project.compare(result.model, result.run_id, stage=None, **protocol))
 
 
-def _show(result: "Evaluation") -> None:
+def import_lists(
+    source: Annotated[str, typer.Argument(help="File of user_id, item_id, and rank or score.")],
+    name: Annotated[str, typer.Option(help="What to call the tool that made them.")] = "imported",
+    with_validation_history: ValidationHistory = False,
+    all_targets: AllTargets = False,
+    repeats: Annotated[bool, typer.Option("--repeats", help="Count items met before as targets.")] = False,
+    form: ReportFormatOption = "table",
+    warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
+) -> None:
+    """Record another tool's lists for the test requests as a run, and score them."""
+    result = connect(warehouse).import_lists(
+        source,
+        name=name,
+        with_validation_history=with_validation_history,
+        all_targets=all_targets,
+        repeats=repeats,
+    )
+    _show_evaluation(result, form)
+
+
+def compare(
+    a: Annotated[str, typer.Argument(help="A holdout model, an imported name or a run id.")],
+    b: Annotated[str, typer.Argument(help="Another.")],
+    stage: Annotated[str | None, typer.Option(help="The stage to compare. Default: the last.")] = None,
+    with_validation_history: ValidationHistory = False,
+    all_targets: AllTargets = False,
+    form: ReportFormatOption = "table",
+    warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
+) -> None:
+    """Show B less A on the same requests, with 95% intervals."""
+    result = connect(warehouse).compare(
+        a, b, stage=stage, with_validation_history=with_validation_history, all_targets=all_targets
+    )
+    if form == "json":
+        print_json(result)
+    else:
+        _show_comparison(result)
+
+
+def report(
+    output: Annotated[Path, typer.Option(help="The HTML file to write.")] = Path("report.html"),
+    model: ModelOption = None,
+    with_validation_history: ValidationHistory = False,
+    all_targets: AllTargets = False,
+    warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
+) -> None:
+    """Write one self-contained HTML page on the data and a model."""
+    from recsys.cli.report import render
+    from recsys.warehouse.export import replacing
+
+    with replacing(output) as partial:
+        found = connect(warehouse).report(
+            model, with_validation_history=with_validation_history, all_targets=all_targets
+        )
+        partial.write_text(render(found), encoding="utf-8")
+    print(output)
+
+
+def _show_evaluation(result: "Evaluation", form: str) -> None:
     import polars as pl
 
-    by_stage, whole = pl.col("metric").str.contains("@"), ~pl.col("stage").str.starts_with("recall:")
-    table = result.metrics.filter(by_stage, whole).pivot("stage", index="metric", values="value")
-    show(table, f"Run {result.run_id}: {result.model} on the test split")
-    show(result.metrics.filter(~by_stage), "Scores and targets")
-    recall = result.groups.filter(whole, metric="recall@20").pivot(
-        "stage", index=["user_group", "requests"], values="value"
-    )
-    show(recall, "Recall@20 by user group")
-    show(result.channels, "Channels")
+    from recsys.cli import views
+
+    if form == "json":
+        print_json(result)
+    elif result.run_id is None:
+        table = result.metrics.pivot("stage", index="metric", values="value")
+        show(table, f"{result.model}: validation results recorded in training, beside popularity's")
+    else:
+        show(
+            views.accuracy_table(result),
+            f"Run {result.run_id}: {result.model} on the test split, with 95% margins",
+        )
+        show(views.lift_table(result), "Paired lift of each stage")
+        show(views.breakdown_table(result), "Recall@20 by slice")
+        show(views.diversity_table(result), "Diversity")
+        show(result.metrics.remove(pl.col("metric").str.contains("@")).drop_nulls(), "Scores and targets")
+        if len(result.channels):
+            show(result.channels, "Channels")
+
+
+def _show_comparison(result: "Comparison") -> None:
+    import polars as pl
+
+    verdict = pl.when(pl.col("lower") > 0).then(pl.lit("B")).when(pl.col("upper") < 0).then(pl.lit("A"))
+    title = f"A: run {result.run_a}, {result.stage_a}. B: run {result.run_b}, {result.stage_b}. B less A, with 95% intervals"
+    show(result.differences.with_columns(better=verdict.otherwise(pl.lit("unclear"))), title)

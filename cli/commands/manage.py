@@ -1,12 +1,24 @@
-"""`recsys models`, `recsys runs` and `recsys remove`."""
+"""`recsys status`, `recsys models`, `recsys runs` and `recsys remove`."""
 
 from typing import Annotated
 
 import typer
 
 from recsys import RecsysError
-from recsys.cli.options import DEFAULT_WAREHOUSE, FormatOption, WarehouseOption, connect
-from recsys.cli.terminal import choose_format, emit
+from recsys.cli.options import DEFAULT_WAREHOUSE, FormatOption, ReportFormatOption, WarehouseOption, connect
+from recsys.cli.terminal import choose_format, emit, print_json, show
+
+
+def status(form: ReportFormatOption = "table", warehouse: WarehouseOption = DEFAULT_WAREHOUSE) -> None:
+    """Show what the warehouse holds, and the next step."""
+    result = connect(warehouse).status()
+    if form == "json":
+        print_json(result)
+        return
+    for title, frame in ("Events", result.splits), ("Models", result.models), ("Runs", result.runs):
+        if len(frame):
+            show(frame, title)
+    print(f"Next: {result.next_step}")
 
 
 def models(form: FormatOption = None, warehouse: WarehouseOption = DEFAULT_WAREHOUSE) -> None:

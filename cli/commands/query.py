@@ -1,4 +1,4 @@
-"""`recsys sql` and `recsys export`."""
+"""`recsys sql`, `recsys features` and `recsys export`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -19,6 +19,17 @@ def sql(
     """Query the warehouse."""
     form = choose_format(form, output)
     emit(connect(warehouse).sql(query, write=write), "Result", form, output)
+
+
+def features(
+    source: Annotated[str, typer.Argument(help="File of user_id, item_id and as_of.")],
+    form: FormatOption = None,
+    output: OutputOption = None,
+    warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
+) -> None:
+    """Give the as-of features of (user, item, time) rows."""
+    form = choose_format(form, output)
+    emit(connect(warehouse).features(source), "Features", form, output)
 
 
 def export(

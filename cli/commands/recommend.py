@@ -11,6 +11,7 @@ from recsys.cli.options import (
     AsOfOption,
     DenyOption,
     FormatOption,
+    KeepFeaturesOption,
     KOption,
     MaxRunOption,
     ModelOption,
@@ -39,6 +40,7 @@ def recommend(
         bool | None,
         typer.Option("--record/--no-record", help="Record a run. Default: yes, except for --user."),
     ] = None,
+    keep_features: KeepFeaturesOption = False,
     model: ModelOption = None,
     form: FormatOption = None,
     output: OutputOption = None,
@@ -58,5 +60,6 @@ def recommend(
         deny=deny or (),
         max_run=parse_max_runs(max_run),
         record=record,
+        keep_features=keep_features,
     )
     emit(lists, "Recommendations", form, output)

@@ -27,6 +27,8 @@ class Channel:
     """The `model` tables that have no script, and what fits them."""
     libraries: Sequence[str] = ()
     """What it needs of the install extras."""
+    is_personal: bool = True
+    """Whether its scores depend on the user's past items."""
     score_is_count: bool = False
     """The ranker sees the logarithm of such a score."""
 
@@ -62,9 +64,9 @@ CHANNELS = Registry(
         "content_mf": _by_content(_search(content.factor_space)),
         "content_neighbours": _by_content(content.neighbour_scores),
         "genre": Channel(),
-        "popular": Channel(score_is_count=True),
-        "trending": Channel(),
-        "newest": Channel(),
+        "popular": Channel(is_personal=False, score_is_count=True),
+        "trending": Channel(is_personal=False),
+        "newest": Channel(is_personal=False),
         "met_together": Channel(score_is_count=True),
         "buy_again": Channel(score_is_count=True),
     },

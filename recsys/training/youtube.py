@@ -91,16 +91,16 @@ def fit(context: Context, _earlier: Fitted | None) -> Fitted:
             total += step([values[start:end] for values in features], labels[start:end])
         return total
 
-    losses = []
+    epochs = []
     for epoch in range(1, settings.epochs + 1):
         order = random.permutation(len(samples))
         stride = STEPS_PER_CALL * settings.batch_size
         total = 0.0
         for rows in track(np.split(order, range(stride, len(order), stride)), f"Retriever, epoch {epoch}"):
             total += float(steps([values[rows] for values in inputs.values()], targets[rows]))
-        losses.append(total / len(samples))
-        log.info("Retriever epoch %d: loss %.4f", epoch, losses[-1])
+        epochs.append({"epoch": epoch, "loss": total / len(samples)})
+        log.info("Retriever epoch %d: loss %.4f", epoch, total / len(samples))
 
     error = export(network, inputs, context.recall_folder / RETRIEVER_FILE)
-    record = {"samples": len(samples), "losses": losses, "export_error": error}
+    record = {"samples": len(samples), "epochs": epochs, "export_error": error}
     return Fitted(network.item_vectors().numpy(), np.zeros(items, np.float32), record)

@@ -2,7 +2,7 @@
 create or replace macro eval.discrimination(run, scores_are_probabilities) as table
     with labelled as (
         select request_id, liked, score from eval.targets
-        where run_id = run and (liked or low)
+        where run_id = run and (liked or low) and score is not null
     ),
 
     -- The null pool holds every row, for AUC; each request is a pool of its own, for GAUC.

@@ -8,5 +8,5 @@ create table if not exists eval.targets (
     low boolean not null,
     is_target boolean not null,
     in_catalogue boolean not null,
-    score float not null
+    score float
 );

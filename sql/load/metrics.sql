@@ -1,4 +1,7 @@
 -- Computes and stores the metrics of an evaluated run.
+insert into eval.ranks
+select $run_id as run_id, * from eval.hits($run_id);
+
 insert into eval.metrics
 select $run_id as run_id, stage, metric, avg(value) as value
 from eval.request_accuracy($run_id)

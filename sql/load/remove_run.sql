@@ -1,5 +1,8 @@
 -- Deletes a run from every table that records runs.
 delete from eval.baselines where run_id = $run_id;
+delete from eval.ranks where run_id = $run_id;
+delete from stages.catalogue where run_id = $run_id;
+delete from stages.features where run_id = $run_id;
 delete from eval.items where run_id = $run_id;
 delete from eval.metrics where run_id = $run_id;
 delete from eval.targets where run_id = $run_id;

@@ -8,6 +8,7 @@ select
     catalogue.item_code > 1 as in_catalogue,
     scores.score
 from scope.holdout_targets as targets
-inner join work.candidates using (request, item_key)
-inner join work.scores using (candidate)
+semi join work.batch using (request)
+left join work.candidates using (request, item_key)
+left join work.scores using (candidate)
 inner join scope.catalogue using (item_key);

@@ -1,4 +1,4 @@
--- One row per recorded run. `kind` is recommend or evaluate, and `protocol` says what was asked.
+-- One row per recorded run. `kind` is recommend, evaluate or import, and `protocol` says what was asked.
 create table if not exists stages.runs (
     run_id integer not null,
     model varchar not null,

@@ -27,6 +27,7 @@ def db(tiny, tmp_path):
                 (1, 'y', true, 1, ['A', 'B'], [('genres', 'A')], [0, 1]),
                 (1, 'z', true, 0, ['B'], [('genres', 'B')], [1, 0]),
                 (1, 'v', true, 0, ['C'], [('genres', 'C')], [0, 1]);
+            insert into eval.ranks select 1, * from eval.hits(1);
         """)
         yield connection
 

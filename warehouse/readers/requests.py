@@ -1,7 +1,6 @@
 """Reads the inputs of `recommend`: requests, times, and lists of item ids."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.readers.cells import read_cells, without_faults
 from recsys.warehouse.readers.columns import AS_OF, ITEM, REQUEST_ID, USER
 from recsys.warehouse.readers.delimited import open_text
 from recsys.warehouse.readers.tables import Source, copy_as_text, expand, explained, opened, source_name
@@ -16,40 +16,17 @@ from recsys.warehouse.readers.times import SPELLINGS, date_order
 from recsys.warehouse.session import Session
 from recsys.warehouse.source_options import SourceOptions
 
-_USER = replace(USER, flag=None)
 _ITEM = replace(ITEM, tiers=(*ITEM.tiers, "id"), flag=None)
 
 
 def read_requests(session: Session, source: Source) -> pl.DataFrame:
     """`request_id, user_id, as_of`, in the source's order. `as_of` is naive UTC, and null for "now"."""
-
-    def score(row: Sequence[str]) -> int:
-        return sum(bool(field.matches(row)) for field in (_USER, REQUEST_ID, AS_OF))
-
-    parts = []
-    for part in expand(source):
-        with opened(session, part, SourceOptions(), score) as table:
-            columns = {
-                "request_id": REQUEST_ID.find(table.name, table.columns),
-                "user_id": _USER.require(table.name, table.columns),
-                "as_of": AS_OF.find(table.name, table.columns),
-            }
-            copy_as_text(session, table, columns)
-            parts.append(session.select("from incoming.cells"))
     name = source_name(source)
-    session.put("incoming.cells", pl.concat(parts).with_row_index("place", 1))
+    if read_cells(session, source, {"user_id": USER}, {"request_id": REQUEST_ID, "as_of": AS_OF}).is_empty():
+        raise RecsysError(f"{name} has no requests. Add a row for each user.")
     order = date_order(session, name, "incoming.cells", "as_of", SPELLINGS)
     requests = session.query("load.requests", date_order=order)
-    if requests.is_empty():
-        raise RecsysError(f"{name} has no requests. Add a row for each user.")
-    faulty = requests.drop_nulls("fault")
-    if len(faulty):
-        first = faulty.row(0, named=True)
-        fix = SPELLINGS if "as_of" in first["fault"] else "Give each row a user and its own request_id."
-        raise RecsysError(
-            f"{name} has invalid requests ({len(faulty):,}). Row {first['place']} {first['fault']}. {fix}"
-        )
-    return requests.select("request_id", "user_id", "as_of")
+    return without_faults(name, requests, f"Give each row a user and its own request_id. {SPELLINGS}")
 
 
 def parse_time(session: Session, text: str) -> datetime:

@@ -1,0 +1,46 @@
+"""Gathers what the report page shows."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from recsys.asking import one_request
+from recsys.compare import evaluated_run
+from recsys.evaluate import Evaluation, Protocol, recorded_validation, results
+from recsys.explain import Explainer, Explanation
+from recsys.model_folder import Model
+from recsys.pipeline import NO_RULES
+from recsys.warehouse.session import Session
+from recsys.warehouse.store import Warehouse
+
+SAMPLE_LIST_LENGTH = 10
+
+
+@dataclass(frozen=True)
+class Report:
+    model: Model
+    evaluation: Evaluation
+    splits: pl.DataFrame
+    event_times: pl.DataFrame
+    event_counts: pl.DataFrame
+    samples: list[Explanation]
+    funnel: pl.DataFrame | None
+    """Like `overlap`, None for a serving model, which has no test run."""
+    overlap: pl.DataFrame | None
+
+
+def report(warehouse: Warehouse, model: Model, protocol: Protocol) -> Report:
+    run_id = evaluated_run(warehouse, model, protocol) if model.settings.holdout else None
+    with Session() as session, warehouse.reading(session):
+        explainer = Explainer(session, model, SAMPLE_LIST_LENGTH, NO_RULES)
+        users = session.query("output.sample_users")["user_id"]
+        return Report(
+            model,
+            recorded_validation(model) if run_id is None else results(session, run_id),
+            session.read("features.profile"),
+            session.query("output.event_times"),
+            session.query("output.event_counts"),
+            [explainer.explain(one_request(user, None), None) for user in users],
+            None if run_id is None else session.select("from eval.funnel(?)", run_id),
+            None if run_id is None else session.select("from stages.overlap(?)", run_id),
+        )

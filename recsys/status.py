@@ -1,0 +1,43 @@
+"""What a warehouse holds, and what to do next."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from recsys.inventory import list_models
+from recsys.model_folder import Model, ModelStore
+from recsys.warehouse.errors import EmptyWarehouseError
+from recsys.warehouse.session import Session
+from recsys.warehouse.store import Warehouse
+
+
+@dataclass(frozen=True)
+class Status:
+    next_step: str
+    splits: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """The rows of `features.profile`."""
+    models: pl.DataFrame = field(default_factory=pl.DataFrame)
+    runs: pl.DataFrame = field(default_factory=pl.DataFrame)
+
+
+def status(warehouse: Warehouse, store: ModelStore) -> Status:
+    try:
+        with Session() as session, warehouse.reading(session):
+            runs = session.query("output.runs")
+            step = _next_step(store.all(), runs, session.row("features.summary")["fingerprint"])
+            return Status(step, session.read("features.profile"), list_models(store), runs)
+    except EmptyWarehouseError:
+        return Status("Load a log: recsys build-features SOURCE")
+
+
+def _next_step(models: list[Model], runs: pl.DataFrame, fingerprint: str) -> str:
+    if not models:
+        return "Train a model: recsys train"
+    newest = models[-1]
+    if newest.manifest.fingerprint != fingerprint:
+        return "The events have changed since training. Recommendations use them; to learn from them: recsys train"
+    if newest.settings.holdout and runs.filter(model=newest.name, kind="evaluate").is_empty():
+        return "Score the newest model: recsys evaluate"
+    if all(model.settings.holdout for model in models):
+        return "See the results with `recsys report`, then learn from all events: recsys train"
+    return "Recommend: recsys recommend --user ID, or --all"

@@ -1,0 +1,29 @@
+-- One row per reason why two runs cannot be compared request by request. None means that they can.
+create or replace macro eval.differences(run_a, run_b) as table
+    with a as (select * from stages.runs where run_id = run_a),
+
+    b as (select * from stages.runs where run_id = run_b),
+
+    unshared_targets as (
+        select request_id, item_id from eval.targets
+        where run_id in (run_a, run_b) and is_target
+        group by request_id, item_id
+        having count(*) = 1 and run_a != run_b
+    )
+
+    select difference
+    from (
+        select unnest([
+            if('recommend' in (a.kind, b.kind), 'one of them is not an evaluation', null),
+            if(a.fingerprint != b.fingerprint, 'they were made on different events or splits', null),
+            if(
+                (a.protocol ->> 'last_split') != (b.protocol ->> 'last_split'),
+                'their requests saw different histories (--with-validation-history)', null
+            ),
+            if((a.protocol ->> 'repeats') != (b.protocol ->> 'repeats'), 'only one of them allows repeats', null),
+            if(exists (select 1 from unshared_targets), 'they have different targets (--all-targets)', null)
+        ]) as difference
+        from a
+        cross join b
+    )
+    where difference is not null;

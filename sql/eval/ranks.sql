@@ -1,0 +1,8 @@
+-- One row per evaluated run, stage and target, with the target's rank there (null when absent): eval.hits, kept.
+create table if not exists eval.ranks (
+    run_id integer not null,
+    stage varchar not null,
+    request_id varchar not null,
+    item_id varchar not null,
+    rank integer
+);

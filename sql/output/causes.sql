@@ -1,0 +1,50 @@
+-- One row per proposal of request 0 for an item of `work.explained`, with the past items that matter most to it.
+-- Each other request is the same one with a past item hidden: the more a score falls, the more that item counts.
+with proposals as (
+    select recall.* from work.recall
+    semi join work.explained using (item_key)
+    where recall.request = 0
+),
+
+floors as (
+    select channel_index, min(score) as floor_score from work.recall
+    where request = 0
+    group by channel_index
+),
+
+falls as (
+    select
+        proposals.channel_index,
+        proposals.item_key,
+        hidden.request,
+        coalesce(past.title, past.item_id) as past_item,
+        proposals.score - coalesce(others.score, floors.floor_score - 1e-3) as fall
+    from proposals
+    inner join floors using (channel_index)
+    cross join scope.hidden
+    inner join scope.catalogue as past on hidden.item_key = past.item_key
+    left join work.recall as others
+        on
+            hidden.request = others.request
+            and proposals.channel_index = others.channel_index
+            and proposals.item_key = others.item_key
+    where list_contains($personal_channels, proposals.channel_index)
+),
+
+causes as (
+    select channel_index, item_key, list(past_item order by fall desc, request asc)[:3] as because
+    from falls
+    where fall > 1e-5
+    group by channel_index, item_key
+)
+
+select
+    catalogue.item_id,
+    $recall_channels[proposals.channel_index + 1] as channel,
+    proposals.rank,
+    proposals.score,
+    coalesce(causes.because, []) as because
+from proposals
+inner join scope.catalogue using (item_key)
+left join causes using (channel_index, item_key)
+order by proposals.item_key, proposals.rank, proposals.channel_index;

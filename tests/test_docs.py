@@ -1,0 +1,48 @@
+"""The docs' queries run, and their generated pages are current."""
+
+import os
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.tables import rows
+
+DOCS = Path(__file__).parents[1] / "docs"
+QUERIES = dict(re.findall(r"## (.+)\n\n```sql\n([^`]+)```", (DOCS / "cookbook.md").read_text()))
+OLD_CLIENT = """
+import sys, duckdb
+assert duckdb.__version__.startswith("1.5."), duckdb.__version__
+db = duckdb.connect(sys.argv[1], read_only=True)
+print([len(db.sql(query).fetchall()) for query in sys.argv[2:]])
+"""
+
+
+@pytest.mark.parametrize("question", QUERIES)
+def test_a_cookbook_query_has_an_answer(evaluated, question):
+    assert rows(evaluated, QUERIES[question])
+
+
+@pytest.mark.skipif(
+    "OLD_DUCKDB" not in os.environ, reason="`make test` installs DuckDB 1.5 and sets OLD_DUCKDB"
+)
+def test_a_duckdb_1_5_client_runs_the_cookbook(evaluated):
+    result = subprocess.run(
+        [sys.executable, "-c", OLD_CLIENT, evaluated / "warehouse.duckdb", *QUERIES.values()],
+        env=os.environ | {"PYTHONPATH": os.environ["OLD_DUCKDB"]},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert result.stdout.strip() == str([len(rows(evaluated, query)) for query in QUERIES.values()]), (
+        result.stderr
+    )
+
+
+@pytest.mark.parametrize("name", ["schema.md", "settings.md"])
+def test_a_generated_page_is_current(name):
+    page = runpy.run_path(str(DOCS / "generate.py"))["PAGES"][name]
+    assert (DOCS / name).read_text() == page(), "Run `make docs`."
