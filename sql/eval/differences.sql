@@ -6,9 +6,9 @@ create or replace macro eval.differences(run_a, run_b) as table
 
     unshared_targets as (
         select request_id, item_id from eval.targets
-        where run_id in (run_a, run_b) and is_target
+        where run_id in (run_a, run_b) and is_target and run_a != run_b
         group by request_id, item_id
-        having count(*) = 1 and run_a != run_b
+        having count(*) = 1
     )
 
     select difference

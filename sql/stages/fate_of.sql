@@ -21,11 +21,11 @@ create or replace macro stages.fate_of(item_rows, recall_rows, merged_rows, rank
             when not items.in_catalogue then 'not in the catalogue'
             else 'proposed by no channel'
         end as reason,
-        case reason
-            when 'shown' then 'final'
-            when 'moved by a diversity rule' then 'reranked'
-            when 'ranked too low' then 'ranked'
-            when 'cut by the budget' then 'merged'
+        case
+            when reranked.rank <= k then 'final'
+            when ranked.rank <= k then 'reranked'
+            when ranked.rank is not null then 'ranked'
+            when proposals.proposed_by is not null then 'merged'
             else 'recall'
         end as stage,
         proposals.proposed_by,
