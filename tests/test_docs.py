@@ -29,17 +29,26 @@ def test_a_cookbook_query_has_an_answer(evaluated, question):
 @pytest.mark.skipif(
     "OLD_DUCKDB" not in os.environ, reason="`make test` installs DuckDB 1.5 and sets OLD_DUCKDB"
 )
-def test_a_duckdb_1_5_client_runs_the_cookbook(evaluated):
+def test_a_duckdb_1_5_client_runs_the_cookbook_and_every_view_and_run_macro(evaluated):
+    views = rows(evaluated, "select schema_name, view_name from duckdb_views() where not internal")
+    macros = rows(
+        evaluated, "select schema_name, function_name from duckdb_functions() where parameters = ['run']"
+    )
+    queries = [
+        *QUERIES.values(),
+        *(f"from {schema}.{name}" for schema, name in views),
+        *(f"from {schema}.{name}(1)" for schema, name in macros),
+        "from eval.differences(1, 1)",
+        "from features.holdout_targets(3, false)",
+    ]
     result = subprocess.run(
-        [sys.executable, "-c", OLD_CLIENT, evaluated / "warehouse.duckdb", *QUERIES.values()],
+        [sys.executable, "-c", OLD_CLIENT, evaluated / "warehouse.duckdb", *queries],
         env=os.environ | {"PYTHONPATH": os.environ["OLD_DUCKDB"]},
         capture_output=True,
         text=True,
         check=False,
     )
-    assert result.stdout.strip() == str([len(rows(evaluated, query)) for query in QUERIES.values()]), (
-        result.stderr
-    )
+    assert result.stdout.strip() == str([len(rows(evaluated, query)) for query in queries]), result.stderr
 
 
 @pytest.mark.parametrize("name", ["schema.md", "settings.md"])

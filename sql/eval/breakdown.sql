@@ -19,7 +19,7 @@ create or replace macro eval.breakdown(run) as table
             list_position(
                 list_apply([0, 4, 19, 99, 1e10], lambda most: requests.history_length <= most), true
             ) as length_band,
-            if(thirds.in_catalogue, least(thirds.third, 2) + 1, 4)::integer as item_band,
+            case when thirds.in_catalogue then least(thirds.third, 2) + 1 else 4 end::integer as item_band,
             unnest(['user group', 'history length', 'item popularity']) as dimension,
             unnest([0, length_band, item_band]) as place,
             unnest([

@@ -14,14 +14,11 @@ create or replace macro eval.differences(run_a, run_b) as table
     select difference
     from (
         select unnest([
-            if('recommend' in (a.kind, b.kind), 'one of them is not an evaluation', null),
-            if(a.fingerprint != b.fingerprint, 'they were made on different events or splits', null),
-            if(
-                (a.protocol ->> 'last_split') != (b.protocol ->> 'last_split'),
-                'their requests saw different histories (--with-validation-history)', null
-            ),
-            if((a.protocol ->> 'repeats') != (b.protocol ->> 'repeats'), 'only one of them allows repeats', null),
-            if(exists (select 1 from unshared_targets), 'they have different targets (--all-targets)', null)
+            case when 'recommend' in (a.kind, b.kind) then 'one of them is not an evaluation' end,
+            case when a.fingerprint != b.fingerprint then 'they were made on different events or splits' end,
+            case when (a.protocol ->> 'last_split') != (b.protocol ->> 'last_split') then 'their requests saw different histories (--with-validation-history)' end,
+            case when (a.protocol ->> 'repeats') != (b.protocol ->> 'repeats') then 'only one of them allows repeats' end,
+            case when exists (select 1 from unshared_targets) then 'they have different targets (--all-targets)' end
         ]) as difference
         from a
         cross join b

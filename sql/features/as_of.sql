@@ -7,7 +7,7 @@ create or replace macro features.as_of(pairs) as table
             row_number() over () as place,
             user_id::varchar as user_id,
             item_id::varchar as item_id,
-            if(typeof(as_of) like '%ZONE', timezone('UTC', as_of::timestamptz), as_of::timestamp) as as_of
+            case when typeof(as_of) like '%ZONE' then timezone('UTC', as_of::timestamptz) else as_of::timestamp end as as_of
         from query_table(pairs)
     ),
 

@@ -22,8 +22,8 @@ create or replace macro features.holdout_targets(target_split, repeats) as table
     select
         held_out.user_id,
         held_out.user_key,
-        if(held_out.by_time, held_out.occurred_at - interval 1 microsecond, held_out.occurred_at) as as_of,
-        if(held_out.by_time, coalesce(clock.last_seq, 0), held_out.seq - 1) as last_seq,
+        case when held_out.by_time then held_out.occurred_at - interval 1 microsecond else held_out.occurred_at end as as_of,
+        case when held_out.by_time then coalesce(clock.last_seq, 0) else held_out.seq - 1 end as last_seq,
         held_out.item_key,
         held_out.liked,
         held_out.low

@@ -21,7 +21,7 @@ create or replace macro stages.diversify(candidates, max_runs, places) as table
             fitting is null as relaxed,
             list_concat(queue[:choice - 1], queue[choice + 1:]) as queue,
             pick.traits as last_traits,
-            list_transform(rules, lambda i: if(pick.traits[i] = last_traits[i], runs[i] + 1, 1)) as runs
+            list_transform(rules, lambda i: case when pick.traits[i] = last_traits[i] then runs[i] + 1 else 1 end) as runs
         from (
             select *, coalesce(fitting, 1) as choice, queue[coalesce(fitting, 1)] as pick
             from (
@@ -37,7 +37,7 @@ create or replace macro stages.diversify(candidates, max_runs, places) as table
                         generate_series(1, len(max_runs)) as rules,
                         list_transform(
                             generate_series(1, len(max_runs)),
-                            lambda i: if(runs[i] >= max_runs[i], last_traits[i], null)
+                            lambda i: case when runs[i] >= max_runs[i] then last_traits[i] end
                         ) as barred
                     from picks
                     where place < places and len(queue) > 0

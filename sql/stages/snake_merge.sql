@@ -9,7 +9,7 @@ create or replace macro stages.snake_merge(proposals, sizes, budget) as table
             item_key,
             channel_index,
             (rank - 1) * list_max(sizes) // sizes[channel_index + 1] as lap,
-            lap * len(sizes) + if(lap % 2 = 0, channel_index, len(sizes) - 1 - channel_index) as turn
+            lap * len(sizes) + case when lap % 2 = 0 then channel_index else len(sizes) - 1 - channel_index end as turn
         from query_table(proposals)
     ),
 
