@@ -20,9 +20,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 demo: export RECSYS_WAREHOUSE := $(DEMO)/warehouse
 demo: install
 	rm -rf $(DEMO)
-	"$(BIN)/recsys" generate $(DEMO)/data --layout movielens
-	"$(BIN)/recsys" build-features $(DEMO)/data --replace
-	"$(BIN)/recsys" train --preset classic
+	"$(BIN)/recsys" generate $(DEMO)/data
+	"$(BIN)/recsys" build-features $(DEMO)/data/events.csv --items $(DEMO)/data/items.csv
+	"$(BIN)/recsys" train
 	"$(BIN)/recsys" recommend --user 1
 	@echo "These users, titles and ratings are synthetic. The warehouse is in $(RECSYS_WAREHOUSE)."
 
