@@ -1,7 +1,8 @@
 """Replays the last tenth of real logs through the command line: replay.py [ml-1m] [news] [retail]
 
 The model is trained on the first nine tenths. Each user who later likes an item new to them has one request
-about one such item: at the cut, before the rest is appended (a mailing), and a second before the event (live).
+about one such item: at the cut, before the rest is appended (a mailing), and a second before the event
+(live).
 """
 
 import shutil
@@ -32,9 +33,11 @@ def load(db: duckdb.DuckDBPyConnection, log: str) -> None:
         events = f"from '{folder}/clicks.csv' as t (user_id, item_id, timestamp)"
         catalogue = f"from '{folder}/news.csv' as t (item_id, title)"
     else:
-        lines = f"""read_csv('{data_folder("online-retail")}/online_retail.csv.gz', types = {{'InvoiceNo': 'text'}})
+        lines = f"""read_csv('{data_folder("online-retail")}/online_retail.csv.gz',
+            types = {{'InvoiceNo': 'text'}})
             where CustomerID is not null and Quantity > 0"""
-        events = f"select CustomerID user_id, StockCode item_id, epoch(InvoiceDate)::bigint as timestamp from {lines}"
+        events = f"""select CustomerID user_id, StockCode item_id, epoch(InvoiceDate)::bigint as timestamp
+            from {lines}"""
         catalogue = f"select StockCode item_id, min(Description) title from {lines} group by all"
     db.execute(f"create table events as {events}; create table catalogue as {catalogue}")
 
@@ -48,7 +51,8 @@ def prepare(db: duckdb.DuckDBPyConnection, folder: Path) -> None:
         group by user_id, item_id having met_at > {cut} and {liked}
         order by user_id, md5(concat(user_id, ':', item_id));
         create table items as
-        from catalogue join (select item_id, min(timestamp) as available_from from events group by all) using (item_id)""")
+        from catalogue
+        join (select item_id, min(timestamp) as available_from from events group by all) using (item_id)""")
     for name, rows in {
         "past": f"from events where timestamp <= {cut}",
         "future": f"from events where timestamp > {cut}",
@@ -65,7 +69,8 @@ def answer(db: duckdb.DuckDBPyConnection, folder: Path, warehouse: Path, kind: s
     recsys(warehouse, "recommend", "--requests", folder / f"{kind}.csv", "--output", lists)
     ((recall, ndcg),) = db.sql(f"""
         select count(rank) / count(*), sum(1 / log2(rank + 1)) / count(*) from targets
-        left join '{lists}' l on l.user_id = targets.user_id::text and l.item_id = targets.item_id::text""").fetchall()
+        left join '{lists}' l
+            on l.user_id = targets.user_id::text and l.item_id = targets.item_id::text""").fetchall()
     return {f"{kind} Recall@20": recall, f"{kind} NDCG@20": ndcg}
 
 

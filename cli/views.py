@@ -30,7 +30,7 @@ def diversity_table(evaluation: Evaluation) -> pl.DataFrame:
 
 
 def reasons_table(explanation: Explanation) -> pl.DataFrame:
-    """A list with, for each item, its channels, the past items behind its best personal one, and its top feature."""
+    """Each listed item's channels, the past items behind its best personal one, and its top feature."""
     causes = explanation.proposals.filter(pl.col("because").list.len() > 0).unique("item_id", keep="first")
     lifts = explanation.effects.filter(pl.col("effect") > 0).unique("item_id", keep="first")
     return (

@@ -96,8 +96,8 @@ class Recsys:
     ) -> pl.DataFrame:
         """The best `k` items for one user, for a file or frame of requests, or for all users.
 
-        `as_of` is the time of requests that have none. `where` is a SQL predicate over item attributes, `allow`
-        and `deny` are item ids or a file of them, and `max_run` maps attributes to their longest run.
+        `as_of` is the time of requests that have none. `where` is a SQL predicate over item attributes,
+        `allow` and `deny` are item ids or a file of them, and `max_run` maps attributes to their longest run.
         By default, a run is recorded unless it is for one user.
         """
         if (user is not None) + (requests is not None) + all_users != 1:
@@ -142,7 +142,7 @@ class Recsys:
         deny: Ids = (),
         max_run: Mapping[str, int] | None = None,
     ) -> Explanation:
-        """Why `recommend`, with the same arguments, shows or does not show an item. Without one, its whole list."""
+        """Why `recommend`, with the same arguments, shows an item or not. Without one, its whole list."""
         _check_k(k)
         chosen = self._serving_model(model)
         with Session() as session:
@@ -206,7 +206,7 @@ class Recsys:
         return report(self._warehouse, chosen, Protocol(with_validation_history, all_targets))
 
     def features(self, pairs: Source) -> pl.DataFrame:
-        """The as-of features of (user_id, item_id, as_of) rows: one row out for each row in, in their order."""
+        """The as-of features of (user_id, item_id, as_of) rows: one row for each, in their order."""
         with Session() as session:
             session.put("scope.pairs", read_pairs(session, pairs))
             with self._warehouse.reading(session):

@@ -38,11 +38,12 @@ def embedded(contents: pl.DataFrame, raw: Floats, basis: Floats) -> pl.DataFrame
         return contents.select("item_id", "digest", vector=pl.lit(None, pl.List(pl.Float32)))
     if raw.shape[1] != basis.shape[1]:
         raise RecsysError(
-            f"New items have vectors of length {raw.shape[1]}, and the model was trained on {basis.shape[1]}. "
-            "Correct them, or train again."
+            f"New items have vectors of length {raw.shape[1]}, and the model was trained on "
+            f"{basis.shape[1]}. Correct them, or train again."
         )
     vectors = unit_rows((raw - basis[0]) @ basis[1:].T)
-    column = pl.when(pl.Series(present & vectors.any(axis=1))).then(vector_column("vector", vectors))
+    usable = np.asarray(present & vectors.any(axis=1))
+    column = pl.when(pl.Series(usable)).then(vector_column("vector", vectors))
     return contents.select("item_id", "digest", vector=column)
 
 

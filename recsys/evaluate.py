@@ -21,7 +21,7 @@ from recsys.warehouse.store import Warehouse
 
 LIST_LENGTH = 20
 _NO_VECTORS = pl.Schema(
-    {"item_code": pl.Int32, "vector": pl.List(pl.Float32), "length": pl.Float32, "bias": pl.Float32}
+    {"item_code": pl.Int32(), "vector": pl.List(pl.Float32), "length": pl.Float32(), "bias": pl.Float32()}
 )
 
 
@@ -130,7 +130,7 @@ def recorded_validation(model: Model) -> Evaluation:
 
 
 def last_split(session: Session, protocol: Protocol) -> int:
-    """The last split that test requests see. A time split is replayed, so its requests see all that is earlier."""
+    """The last split that test requests see. A time split is replayed, so they see all that is earlier."""
     if session.row("meta.log")["split"] == "time":
         return EVERYTHING
     return VALIDATION if protocol.with_validation_history else TRAIN

@@ -13,7 +13,7 @@ from recsys.recommend import live_requests, open_pipeline
 from recsys.rules import Rules
 from recsys.warehouse.session import Session
 
-# Latest items that are tried as causes, other candidates that lend a feature its values, and effects reported.
+# Latest items tried as causes, other candidates that lend a feature its values, and effects reported.
 TRIED_ITEMS = 50
 LENDERS = 16
 EFFECTS = 5
@@ -58,9 +58,12 @@ class Explainer:
         if item_id is not None and items.is_empty():
             unknown = pl.DataFrame({"item_id": item_id, "reason": "not in the catalogue", "stage": "recall"})
             items = pl.concat([items, unknown], how="diagonal")
+        user_id, as_of, user_group = request.select("user_id", "as_of", "user_group").row(0)
         return Explanation(
             self._model.name,
-            *request.select("user_id", "as_of", "user_group").row(0),
+            user_id,
+            as_of,
+            user_group,
             history.drop("item_key"),
             items.drop("item_key"),
             proposals,

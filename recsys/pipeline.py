@@ -53,7 +53,8 @@ class Candidates:
             raise RecsysError(
                 f"The model has no channel {unknown[0]!r}. It has: {', '.join(recall.channels)}."
             )
-        self._groups = recall.groups | {name: [] for name in rules.without}
+        switched_off: dict[str, list[UserGroup]] = {name: [] for name in rules.without}
+        self._groups = recall.groups | switched_off
 
     def hide(self, pairs: pl.DataFrame) -> None:
         """Have these (request, item_key) pairs left out of the requests' histories."""

@@ -75,7 +75,8 @@ def _check_requests(requests: pl.DataFrame, model: Model) -> None:
         log.info("Cold start for users not in the warehouse: %d, such as %r", unknown.n_unique(), unknown[0])
     if early := (requests["as_of"] < model.manifest.learned_until).sum():
         log.info(
-            "%d of %d requests predate the last event that the model learned from (%s), so it knows their future",
+            "%d of %d requests predate the last event that the model learned from (%s), "
+            "so it knows their future",
             early,
             len(requests),
             model.manifest.learned_until,

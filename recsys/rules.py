@@ -72,5 +72,6 @@ def require_attributes(session: Session, names: Sequence[str]) -> None:
     for name in names:
         if name != GENRE and name not in known["attribute"]:
             raise RecsysError(
-                f"Items have no attribute {name!r} to diversify by. They have: {', '.join(known['attribute'])}."
+                f"Items have no attribute {name!r} to diversify by. "
+                f"They have: {', '.join(known['attribute'])}."
             )

@@ -35,7 +35,10 @@ def _next_step(models: list[Model], runs: pl.DataFrame, fingerprint: str) -> str
         return "Train a model: recsys train"
     newest = models[-1]
     if newest.manifest.fingerprint != fingerprint:
-        return "The events have changed since training. Recommendations use them; to learn from them: recsys train"
+        return (
+            "The events have changed since training. "
+            "Recommendations use them; to learn from them: recsys train"
+        )
     if newest.settings.holdout and runs.filter(model=newest.name, kind="evaluate").is_empty():
         return "Score the newest model: recsys evaluate"
     if all(model.settings.holdout for model in models):

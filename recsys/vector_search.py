@@ -23,7 +23,7 @@ class Vectors:
         wanted = keys.to_numpy()
         rows = np.full(max(self.keys.max(initial=0), wanted.max(initial=0)) + 1, -1)
         rows[self.keys] = np.arange(len(self.keys))
-        return rows[wanted]
+        return np.asarray(rows[wanted])
 
     def only(self, keys: pl.Series) -> "Vectors":
         kept = np.isin(self.keys, keys.to_numpy())

@@ -136,5 +136,6 @@ def _show_comparison(result: "Comparison") -> None:
     import polars as pl
 
     verdict = pl.when(pl.col("lower") > 0).then(pl.lit("B")).when(pl.col("upper") < 0).then(pl.lit("A"))
-    title = f"A: run {result.run_a}, {result.stage_a}. B: run {result.run_b}, {result.stage_b}. B less A, with 95% intervals"
+    sides = f"A: run {result.run_a}, {result.stage_a}. B: run {result.run_b}, {result.stage_b}."
+    title = f"{sides} B less A, with 95% intervals"
     show(result.differences.with_columns(better=verdict.otherwise(pl.lit("unclear"))), title)

@@ -64,7 +64,8 @@ def _show(result: "Explanation", *, one_item: bool) -> None:
 
     print(
         printable(
-            f"User {result.user_id} at {result.as_of}: group {result.user_group}, {len(result.history):,} events."
+            f"User {result.user_id} at {result.as_of}: group {result.user_group}, "
+            f"{len(result.history):,} events."
         )
         + "\n"
     )

@@ -17,10 +17,12 @@ BLUE, GREY = "#2f6db5", "#9aa3ad"
 def data_profile(times: pl.DataFrame, counts: pl.DataFrame) -> Markup:
     figure, (timeline, *histograms) = _panels("Events over time", "Users by events", "Items by events")
     starts = times["start"].to_numpy()
-    width = times["start"].diff().min() if len(times) > 1 else 1
+    width: Any = times["start"].diff().min() if len(times) > 1 else 1
     timeline.bar(starts, times["events"], width=width, align="edge", color=BLUE)
-    locator = AutoDateLocator(minticks=2, maxticks=5)
-    timeline.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+    # matplotlib.dates has no type annotations.
+    locator = AutoDateLocator(minticks=2, maxticks=5)  # type: ignore[no-untyped-call]
+    formatter = ConciseDateFormatter(locator)  # type: ignore[no-untyped-call]
+    timeline.xaxis.set(major_locator=locator, major_formatter=formatter)
     timeline.yaxis.set_major_formatter(EngFormatter())
     for axes, entity in zip(histograms, ("users", "items"), strict=True):
         own = counts.filter(entity=entity)

@@ -16,7 +16,7 @@ REQUESTS_PER_SOLVE = 256
 
 
 def user_vectors(profile: pl.DataFrame, items: Vectors, gram: Floats, settings: Content) -> Vectors:
-    """x = (Y'CY + lambda I)^-1 Y'Cp, where p is 1 and C is 1 + alpha on a request's items, and 0 and 1 elsewhere.
+    """x = (Y'CY + lambda I)^-1 Y'Cp, where (p, C) is (1, 1 + alpha) on a request's items, else (0, 1).
 
     With Y'Y as `gram`, Y'CY = Y'Y + alpha Yu'Yu needs only the request's own rows Yu (Hu, Koren and Volinsky,
     2008).

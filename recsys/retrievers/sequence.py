@@ -14,7 +14,7 @@ def bucket(logarithms: Array) -> Ints:
 
 
 def inputs(context: Context) -> tuple[Array, dict[str, Array]]:
-    """`items`, `reactions` and `gaps` are [n, context], padded on the left; `waits` and `lengths` are [n, 1]."""
+    """`items`, `reactions` and `gaps` are [n, context], left-padded; `waits` and `lengths` are [n, 1]."""
     visits = context.session.read("work.visits")
     events = context.session.query("work.sequence_inputs")
     requests, width = visits["request"].to_numpy(), context.settings.retriever.context

@@ -16,11 +16,11 @@ from recsys.warehouse.errors import RecsysError
 WORD_WIDTH = 64
 # A small corpus is read more often, up to about this many words in all.
 WORDS_TO_READ = 2_000_000
-WORD_SCHEMA = pl.Schema({"word": pl.String, "weight": pl.Float32, "vector": pl.List(pl.Float32)})
+WORD_SCHEMA = pl.Schema({"word": pl.String(), "weight": pl.Float32(), "vector": pl.List(pl.Float32)})
 
 
 def fit(context: Context, table: str) -> pl.DataFrame:
-    """One of the tables. Both recall models get the same, since a ranker may read the vectors' coordinates."""
+    """One of the tables. Both recall models get the same, as a ranker may read the vectors' coordinates."""
     return context.session.memo("content tables", ["fit.contents"], lambda: _fit_tables(context))[table]
 
 

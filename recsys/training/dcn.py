@@ -46,7 +46,10 @@ class Dcn(tf.Module):
 
 
 def listwise_loss(logits: tf.Tensor, gains: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
-    """-sum(p log softmax(logits)) / sum(p), where a list's p = gains / max(sum(gains), 1). All are [lists, n]."""
+    """-sum(p log softmax(logits)) / sum(p), where a list's p = gains / max(sum(gains), 1).
+
+    All are [lists, n].
+    """
     gains = tf.where(mask, gains, 0.0)
     targets = gains / tf.maximum(tf.reduce_sum(gains, axis=1, keepdims=True), 1)
     log_probabilities = tf.nn.log_softmax(tf.where(mask, logits, -1e9))

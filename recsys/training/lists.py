@@ -19,7 +19,8 @@ def training_lists(candidates: Candidates, requests: pl.DataFrame) -> tuple[Rows
     if not any(len(part.pairs) for part in parts):
         raise RecsysError(
             "The ranker has nothing to learn from: towards the end of the log, no user liked a new item that "
-            "recall could propose. It needs more events, or `--repeats` if users mostly return to the same items."
+            "recall could propose. It needs more events, or `--repeats` if users mostly "
+            "return to the same items."
         )
     lists = _concatenate(parts)
     counts = {"requests": len(requests), "kept": lists.pairs["request"].n_unique()}

@@ -30,7 +30,8 @@ def validation_requests(session: Session, settings: Settings) -> pl.DataFrame:
     if targets.is_empty():
         raise RecsysError(
             "There is nothing to validate on: too few users like a new item towards the end of the log. "
-            "It needs more events and distinct times, or `--repeats` if users mostly return to the same items."
+            "It needs more events and distinct times, or `--repeats` if users mostly "
+            "return to the same items."
         )
     session.put("fit.validation_targets", targets)
     return requests.join(targets, on="request", how="semi", maintain_order="left")

@@ -26,14 +26,15 @@ pairs as (
 
 -- A window spans two spans of its own length, so the join meets only the pairs near each cursor.
 seed_spans as (
-    select *, last_seq // list_max($recall_windows) - back as span
+    select *, last_seq // list_max($recall_windows) - spans.back as span
     from seeds
     cross join (values (0), (1)) as spans (back)
 )
 
 select seed_spans.request, pairs.item_key, sum(pairs.weight * 60 // seed_spans.recency) / 720 as score
 from seed_spans
-inner join pairs on seed_spans.item_key = pairs.seed_key and seed_spans.span = pairs.seq // list_max($recall_windows)
+inner join pairs
+    on seed_spans.item_key = pairs.seed_key and seed_spans.span = pairs.seq // list_max($recall_windows)
 where
     pairs.item_key is not null
     and pairs.seq > seed_spans.last_seq - list_max($recall_windows)

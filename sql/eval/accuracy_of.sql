@@ -9,7 +9,9 @@ create or replace macro eval.accuracy_of(hits) as table
             count(*) as targets,
             count(*) filter (where found.rank <= cutoffs.k) as hit_count,
             min(found.rank) filter (where found.rank <= cutoffs.k) as first_hit,
-            features.exact_sum(case when found.rank <= cutoffs.k then 1 / log2(found.rank + 1) else 0 end) as gain
+            features.exact_sum(
+                case when found.rank <= cutoffs.k then 1 / log2(found.rank + 1) else 0 end
+            ) as gain
         from query_table(hits) as found
         cross join (values (10), (20), (100)) as cutoffs (k)
         group by found.stage, found.request_id, cutoffs.k

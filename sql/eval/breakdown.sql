@@ -5,7 +5,8 @@ create or replace macro eval.breakdown(run) as table
         select
             item_id,
             in_catalogue,
-            3 * (sum(liked_count) over by_likes - liked_count) // greatest(sum(liked_count) over (), 1) as third
+            3 * (sum(liked_count) over by_likes - liked_count)
+            // greatest(sum(liked_count) over (), 1) as third
         from eval.items
         where run_id = run
         window by_likes as (order by liked_count desc, item_id asc)

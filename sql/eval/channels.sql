@@ -8,7 +8,11 @@ create or replace macro eval.channels(run) as table
 
     proposals as (
         select
-            channel, request_id, item_id, rank, count(*) over (partition by request_id, item_id) as proposers
+            channel,
+            request_id,
+            item_id,
+            rank,
+            count(*) over (partition by request_id, item_id) as proposers
         from stages.recall
         where run_id = run
     )
@@ -19,8 +23,8 @@ create or replace macro eval.channels(run) as table
         avg((proposals.proposers > 1)::integer) as duplicate_share,
         (
             select count(*) from stages.merged
-            where merged.run_id = run and merged.source = proposals.channel)
-            as contribution,
+            where merged.run_id = run and merged.source = proposals.channel
+        ) as contribution,
         coalesce(sum(wanted.share) filter (where proposals.rank <= 100), 0)
         / (select count(distinct asked.request_id) from wanted as asked) as recall_at_100,
         count(wanted.share) filter (where proposals.proposers = 1) as exclusive_targets

@@ -34,6 +34,8 @@ create or replace macro eval.discrimination(run, scores_are_probabilities) as ta
     from areas
     where pool is not null and area is not null
     union all
-    select 'logloss' as metric, avg(-ln(greatest(case when liked then score else 1 - score end, 1e-7))) as value
+    select
+        'logloss' as metric,
+        avg(-ln(greatest(case when liked then score else 1 - score end, 1e-7))) as value
     from labelled
     where scores_are_probabilities;

@@ -41,22 +41,20 @@ create or replace macro eval.diversity(run) as table
             request_id,
             attribute,
             trait,
-            rank
-            - row_number() over (partition by stage, request_id, attribute, trait order by rank) as streak
+            rank - row_number() over (
+                partition by stage, request_id, attribute, trait order by rank
+            ) as streak
         from shown
-        inner join
-            (select item_id, t.entry.attribute, t.entry.trait from run_items, unnest(traits) as t (entry))
-            using (item_id)
+        inner join (
+            select item_id, t.entry.attribute, t.entry.trait from run_items, unnest(traits) as t (entry)
+        ) using (item_id)
     )
 
     select
         stage,
         'catalogue_coverage@20' as metric,
-        count(
-            *) filter (where in_catalogue) / (
-            select count(*) from run_items
-            where in_catalogue
-        ) as value
+        count(*) filter (where in_catalogue)
+        / (select count(*) filter (where in_catalogue) from run_items) as value
     from shown_items
     group by stage
     union all

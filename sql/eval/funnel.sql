@@ -21,7 +21,9 @@ create or replace macro eval.funnel(run) as table
     ),
 
     totals as (
-        select count(*) as requests, count(*) filter (where request_id in (select w.request_id from wanted as w)) as judged
+        select
+            count(*) as requests,
+            count(*) filter (where request_id in (select w.request_id from wanted as w)) as judged
         from stages.requests
         where run_id = run
     )

@@ -1,4 +1,4 @@
--- One row per evaluated run, stage and target, with the target's rank there (null when absent): eval.hits, kept.
+-- One row per evaluated run, stage and target, with its rank there (null when absent): eval.hits, kept.
 create table if not exists eval.ranks (
     run_id integer not null,
     stage varchar not null,

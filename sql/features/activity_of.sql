@@ -12,7 +12,8 @@ create or replace macro features.activity_of(ticks, first_seq, last_seq, last_sp
             max(timeline.occurred_at) as last_at
         from features.timeline
         inner join (
-            select size, step, min(tick) * step - size as first_read from query_table(ticks) group by size, step
+            select size, step, min(tick) * step - size as first_read from query_table(ticks)
+            group by size, step
         ) as windows on timeline.seq > windows.first_read
         where
             timeline.seq > first_seq

@@ -7,7 +7,10 @@ create or replace macro features.as_of(pairs) as table
             row_number() over () as place,
             user_id::varchar as user_id,
             item_id::varchar as item_id,
-            case when typeof(as_of) like '%ZONE' then timezone('UTC', as_of::timestamptz) else as_of::timestamp end as as_of
+            case
+                when typeof(as_of) like '%ZONE' then timezone('UTC', as_of::timestamptz)
+                else as_of::timestamp
+            end as as_of
         from query_table(pairs)
     ),
 
@@ -54,7 +57,8 @@ create or replace macro features.as_of(pairs) as table
     )
 
     select
-        unnest(c.given),
+        -- The struct's fields keep their own names.
+        unnest(c.given),  -- noqa: AL03
         coalesce(u.events, 0) as user_events,
         coalesce(u.likes, 0)::bigint as user_likes,
         u.mean_rating as user_mean_rating,

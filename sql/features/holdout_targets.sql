@@ -1,4 +1,4 @@
--- One row per event that a request of one split (2 validation, 3 test) is judged on, with its time and cursor.
+-- One row per event that a request of a split (2 validation, 3 test) is judged on, with its time and cursor.
 -- Leave-last-out asks at each user's held-out event. A time split asks just before one basket a user, drawn
 -- evenly from those with something liked, and counts items met before only when `repeats` is true.
 create or replace macro features.holdout_targets(target_split, repeats) as table
@@ -22,7 +22,10 @@ create or replace macro features.holdout_targets(target_split, repeats) as table
     select
         held_out.user_id,
         held_out.user_key,
-        case when held_out.by_time then held_out.occurred_at - interval 1 microsecond else held_out.occurred_at end as as_of,
+        case
+            when held_out.by_time then held_out.occurred_at - interval 1 microsecond
+            else held_out.occurred_at
+        end as as_of,
         case when held_out.by_time then coalesce(clock.last_seq, 0) else held_out.seq - 1 end as last_seq,
         held_out.item_key,
         held_out.liked,
@@ -30,4 +33,5 @@ create or replace macro features.holdout_targets(target_split, repeats) as table
     from held_out
     semi join baskets using (user_key, occurred_at)
     asof left join features.clock on held_out.occurred_at > clock.occurred_at
-    qualify row_number() over (partition by held_out.user_key, held_out.item_key order by held_out.seq desc) = 1;
+    qualify
+        row_number() over (partition by held_out.user_key, held_out.item_key order by held_out.seq desc) = 1;

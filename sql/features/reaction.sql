@@ -1,4 +1,9 @@
 -- An event's reaction as a small code: 1 low, 2 neither low nor liked, 3 liked, 4 the top rating.
 create or replace macro features.reaction(rating, liked, low_to, rating_max) as (
-    case when liked then case when rating >= rating_max then 4 else 3 end else case when rating <= low_to then 1 else 2 end end::tinyint
+    case
+        when liked and rating >= rating_max then 4
+        when liked then 3
+        when rating <= low_to then 1
+        else 2
+    end::tinyint
 );

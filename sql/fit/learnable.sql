@@ -19,7 +19,8 @@ select
     case $window_rule
         when 'user_share' then place > greatest(floor(user_events * $lists_history_share::decimal(4, 3)), 1)
         when 'user_latest' then place > greatest(user_events - $lists_latest_events, user_events // 2, 1)
-        when 'log_share' then occurred_at > (select quantile_disc(occurred_at, $lists_history_share) from permitted)
+        when 'log_share'
+            then occurred_at > (select quantile_disc(occurred_at, $lists_history_share) from permitted)
     end as in_window
 from placed
 order by user_key, seq;

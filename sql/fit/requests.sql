@@ -21,7 +21,10 @@ moments as (
         events.user_id,
         events.occurred_at - to_microseconds(($window_rule = 'log_share')::integer) as as_of,
         if($window_rule = 'log_share', clock.last_seq, events.seq - 1) as last_seq
-    from (select * from fit.learnable where in_window and liked and (is_first_contact or $repeats)) as events
+    from (
+        select * from fit.learnable
+        where in_window and liked and (is_first_contact or $repeats)
+    ) as events
     asof join features.clock on events.occurred_at > clock.occurred_at
 ),
 

@@ -1,6 +1,7 @@
 -- One row per row of another tool's lists, renumbered from 1, with what is wrong with it, if anything.
 with parsed as (
-    select *, if($by_score, -1, 1) * try_cast(replace(ordering, ',', '.') as double) as sort_key from incoming.cells
+    select *, if($by_score, -1, 1) * try_cast(replace(ordering, ',', '.') as double) as sort_key
+    from incoming.cells
 )
 
 select

@@ -4,5 +4,6 @@ select $user_id in (
     union all
     select user_id from stages.requests
     union all
-    select user_id from raw.rejected_events where user_id is not null
+    select user_id from raw.rejected_events
+    where user_id is not null
 ) as is_mentioned;

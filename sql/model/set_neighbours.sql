@@ -29,7 +29,11 @@ select
     pairs.neighbour_code,
     (
         pairs.shared
-        / if($cooccurrence_measure = 'jaccard', own.users + other.users - pairs.shared, sqrt(own.users * other.users))
+        / if(
+            $cooccurrence_measure = 'jaccard',
+            own.users + other.users - pairs.shared,
+            sqrt(own.users * other.users)
+        )
     )::float as score
 from pairs
 inner join sizes as own on pairs.item_code = own.item_code

@@ -1,5 +1,6 @@
--- One row per proposal of request 0 for an item of `work.explained`, with the past items that matter most to it.
--- Each other request is the same one with a past item hidden: the more a score falls, the more that item counts.
+-- One row per proposal of request 0 for an item of `work.explained`, with the past items that matter most to
+-- it. Each other request is the same one with a past item hidden: the more a score falls, the more that item
+-- counts.
 with proposals as (
     select recall.* from work.recall
     semi join work.explained using (item_key)

@@ -11,7 +11,8 @@ with own_items as (
 
 select catalogue.item_key, fate.item_id, catalogue.title, fate.* exclude (item_id)
 from
-    stages.fate_of('own_items', 'work.own_recall', 'work.own_merged', 'work.own_ranked', 'work.own_reranked', $k)
-        as fate
+    stages.fate_of(
+        'own_items', 'work.own_recall', 'work.own_merged', 'work.own_ranked', 'work.own_reranked', $k
+    ) as fate
 inner join scope.catalogue using (item_id)
 order by fate.reranked_rank nulls last, catalogue.item_key;

@@ -4,7 +4,10 @@ select
     runs.model,
     runs.kind,
     date_trunc('second', runs.created_at) as created_at,
-    (select count(*) from stages.requests where requests.run_id = runs.run_id) as requests,
+    (
+        select count(*) from stages.requests
+        where requests.run_id = runs.run_id
+    ) as requests,
     metrics.value as recall_at_20,
     concat_ws(
         ', ',

@@ -6,7 +6,8 @@ with sizes as (
 
 select user_id
 from sizes
-qualify row_number() over (order by events, user_key) - 1 in (
-    count(*) over () // 10, count(*) over () // 2, count(*) over () * 9 // 10
-)
+qualify
+    row_number() over (order by events, user_key) - 1 in (
+        count(*) over () // 10, count(*) over () // 2, count(*) over () * 9 // 10
+    )
 order by events, user_key;

@@ -9,6 +9,7 @@ select
     scores.score
 from scope.holdout_targets as targets
 semi join work.batch using (request)
-left join work.candidates using (request, item_key)
+-- This join supplies `candidate` to the next.
+left join work.candidates using (request, item_key)  -- noqa: ST11
 left join work.scores using (candidate)
 inner join scope.catalogue using (item_key);

@@ -3,7 +3,8 @@ with latest_debuts as (
     select
         recent.request,
         max(catalogue.first_at) filter (where recent.recency = 1) as last_item_debut,
-        features.exact_sum(features.log_seconds(catalogue.first_at, recent.occurred_at)) / count(*) as usual_age
+        features.exact_sum(features.log_seconds(catalogue.first_at, recent.occurred_at))
+        / count(*) as usual_age
     from work.recent
     inner join scope.catalogue using (item_key)
     where recent.recency <= 10

@@ -1,6 +1,7 @@
 -- One row per candidate that its user has met before: how often, in what share of visits, and how long ago.
 with visit_counts as (
-    select request, count(distinct occurred_at) as visits from work.history group by request
+    select request, count(distinct occurred_at) as visits from work.history
+    group by request
 )
 
 select

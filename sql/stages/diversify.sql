@@ -21,7 +21,9 @@ create or replace macro stages.diversify(candidates, max_runs, places) as table
             fitting is null as relaxed,
             list_concat(queue[:choice - 1], queue[choice + 1:]) as queue,
             pick.traits as last_traits,
-            list_transform(rules, lambda i: case when pick.traits[i] = last_traits[i] then runs[i] + 1 else 1 end) as runs
+            list_transform(
+                rules, lambda i: case when pick.traits[i] = last_traits[i] then runs[i] + 1 else 1 end
+            ) as runs
         from (
             select *, coalesce(fitting, 1) as choice, queue[coalesce(fitting, 1)] as pick
             from (

@@ -1,6 +1,9 @@
 -- One row per item: how far it got for one request, and why it stopped there. The arguments name that
--- request's rows of stages.catalogue (with its `as_of`, and `is_seen` if that bars the item) and of each stage.
-create or replace macro stages.fate_of(item_rows, recall_rows, merged_rows, ranked_rows, reranked_rows, k) as table
+-- request's rows of stages.catalogue (with its `as_of`, and `is_seen` if that bars the item) and of each
+-- stage.
+create or replace macro stages.fate_of(
+    item_rows, recall_rows, merged_rows, ranked_rows, reranked_rows, k
+) as table
     with proposals as (
         select item_id, string_agg(channel || ' #' || rank, ', ' order by rank, channel) as proposed_by
         from query_table(recall_rows)

@@ -7,4 +7,8 @@ union all
 select run_id, 'reranked' as stage, request_id, item_id, rank from stages.reranked
 union all
 select run_id, 'imported' as stage, request_id, item_id, rank from stages.final
-where run_id in (select runs.run_id from stages.runs where runs.kind = 'import');
+where
+    run_id in (
+        select runs.run_id from stages.runs
+        where runs.kind = 'import'
+    );

@@ -3,13 +3,14 @@
 -- channel: one with half the size of another sits out every second round.
 create or replace macro stages.snake_merge(proposals, sizes, budget) as table
     with visits as (
-    -- A skipped candidate uses up its visit, so a proposal's turn follows from its rank alone.
+        -- A skipped candidate uses up its visit, so a proposal's turn follows from its rank alone.
         select
             request,
             item_key,
             channel_index,
             (rank - 1) * list_max(sizes) // sizes[channel_index + 1] as lap,
-            lap * len(sizes) + case when lap % 2 = 0 then channel_index else len(sizes) - 1 - channel_index end as turn
+            lap * len(sizes)
+            + case when lap % 2 = 0 then channel_index else len(sizes) - 1 - channel_index end as turn
         from query_table(proposals)
     ),
 

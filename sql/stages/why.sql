@@ -15,7 +15,10 @@ create or replace macro stages.why(run, request) as table
         select events.item_id
         from features.events
         inner join asked using (user_id)
-        where not asked.repeats and events.occurred_at <= asked.as_of and events.split_order <= asked.last_split
+        where
+            not asked.repeats
+            and events.occurred_at <= asked.as_of
+            and events.split_order <= asked.last_split
     ),
 
     own_items as (
@@ -25,16 +28,32 @@ create or replace macro stages.why(run, request) as table
         where catalogue.run_id = run
     ),
 
-    own_recall as (select * from stages.recall where run_id = run and request_id = request),
+    own_recall as (
+        select * from stages.recall
+        where run_id = run and request_id = request
+    ),
 
-    own_merged as (select * from stages.merged where run_id = run and request_id = request),
+    own_merged as (
+        select * from stages.merged
+        where run_id = run and request_id = request
+    ),
 
-    own_ranked as (select * from stages.ranked where run_id = run and request_id = request),
+    own_ranked as (
+        select * from stages.ranked
+        where run_id = run and request_id = request
+    ),
 
-    own_reranked as (select * from stages.reranked where run_id = run and request_id = request)
+    own_reranked as (
+        select * from stages.reranked
+        where run_id = run and request_id = request
+    )
 
     select *
-    from stages.fate_of(
-        'own_items', 'own_recall', 'own_merged', 'own_ranked', 'own_reranked',
-        (select count(*) from stages.final where run_id = run and request_id = request)
-    );
+    from
+        stages.fate_of(
+            'own_items', 'own_recall', 'own_merged', 'own_ranked', 'own_reranked',
+            (
+                select count(*) from stages.final
+                where run_id = run and request_id = request
+            )
+        );

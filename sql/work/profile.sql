@@ -4,5 +4,7 @@ select
     request,
     item_key,
     liked,
-    (if(liked, 1, 0.5) / sqrt(20 + row_number() over (partition by request order by seq desc)))::float as weight
+    (
+        if(liked, 1, 0.5) / sqrt(20 + row_number() over (partition by request order by seq desc))
+    )::float as weight
 from work.seen;

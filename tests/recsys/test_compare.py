@@ -58,7 +58,9 @@ def test_lifts_are_paired_and_slices_add_up(evaluated):
         "select lift, lower, upper from eval.lifts(1) where stage = 'ranked' and metric = 'recall@20'",
     )
     assert lift == close_to([(gains.mean(), gains.mean() - margin, gains.mean() + margin)])
-    slices = "select weighted_avg(recall_at_20, requests) from eval.breakdown(1) where stage = 'ranked' group by dimension"
+    slices = """
+        select weighted_avg(recall_at_20, requests) from eval.breakdown(1)
+        where stage = 'ranked' group by dimension"""
     assert rows(evaluated, slices) == close_to([(hits("ranked").mean(),)] * 3)
 
 

@@ -15,7 +15,7 @@ _SCORE = Field("score", ("score|prediction",))
 
 
 def read_lists(session: Session, source: Source) -> pl.DataFrame:
-    """`user_id, item_id, rank, score`, from a table that orders each user's items by rank or else by score."""
+    """`user_id, item_id, rank, score`, from a table that orders each user's items by rank, else by score."""
     name = source_name(source)
     cells = read_cells(session, source, _IDS, {"ordering": _RANK, "score": _SCORE})
     by_score = cells["ordering"].null_count() == len(cells)
