@@ -5,7 +5,7 @@ import polars as pl
 from recsys.evaluate import Evaluation
 from recsys.explain import Explanation
 
-STAGES = ("popular", "buy_again", "merged", "ranked", "reranked", "imported")
+STAGES = ("popular", "trending", "buy_again", "merged", "ranked", "reranked", "imported")
 HEADLINE_METRICS = ("recall@20", "ndcg@20")
 
 

@@ -17,7 +17,7 @@ from recsys.model_folder import Model, ModelStore
 from recsys.progress import log
 from recsys.recommend import recommend
 from recsys.report import Report, report
-from recsys.rules import Rules
+from recsys.rules import Rules, report_unknown_ids
 from recsys.settings import MAX_K, load_settings, read_config
 from recsys.similar import Likeness, similar
 from recsys.status import Status, status
@@ -210,6 +210,8 @@ class Recsys:
         with Session() as session:
             session.put("scope.pairs", read_pairs(session, pairs))
             with self._warehouse.reading(session):
+                for entity in ("user", "item"):
+                    report_unknown_ids(session, "scope.pairs", entity)
                 return session.select("from features.as_of('scope.pairs')")
 
     def status(self) -> Status:

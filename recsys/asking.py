@@ -32,7 +32,7 @@ def gather_requests(
 
 
 def one_request(user: str | int, time: datetime | None) -> pl.DataFrame:
-    return pl.DataFrame([(str(user), str(user), time)], REQUEST_SCHEMA, orient="row")
+    return pl.DataFrame([(str(user).strip(), str(user).strip(), time)], REQUEST_SCHEMA, orient="row")
 
 
 def gather_rules(

@@ -83,7 +83,7 @@ def _stage_of(session: Session, run_id: int, stage: str | None) -> str:
         "select unnest(protocol ->> '$.stages[*]') from stages.runs where run_id = ?", run_id
     )
     stages: list[str] = listed.to_series().to_list()
-    if stage is None or stages[-1] == "imported":
+    if stage is None or (stages[-1] == "imported" and stage in ("merged", "ranked", "reranked")):
         return stages[-1]
     if stage not in stages:
         raise RecsysError(f"Run {run_id} has no stage {stage!r}. It has: {', '.join(stages)}.")

@@ -137,7 +137,10 @@ def last_split(session: Session, protocol: Protocol) -> int:
 
 
 def _baselines(candidates: Candidates) -> list[str]:
-    return ["popular", "buy_again"] if candidates.context.settings.repeats else ["popular"]
+    """A replay has new items, which popularity in training cannot know, so it gets trending as well."""
+    replayed = candidates.session.parameter("last_split") == EVERYTHING
+    wanted = {"popular": True, "trending": replayed, "buy_again": candidates.context.settings.repeats}
+    return [name for name, is_wanted in wanted.items() if is_wanted]
 
 
 def _test_batches(candidates: Candidates, protocol: Protocol, recorder: RunRecorder) -> Iterator[None]:

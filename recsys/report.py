@@ -25,12 +25,14 @@ class Report:
     event_counts: pl.DataFrame
     samples: list[Explanation]
     funnel: pl.DataFrame | None
-    """Like `overlap`, None for a serving model, which has no test run."""
+    """Like `overlap`, None for a model that cannot be tested: a serving one, or one of other events."""
     overlap: pl.DataFrame | None
 
 
 def report(warehouse: Warehouse, model: Model, protocol: Protocol) -> Report:
-    run_id = evaluated_run(warehouse, model, protocol) if model.settings.holdout else None
+    with Session() as session, warehouse.reading(session):
+        is_current = session.row("features.summary")["fingerprint"] == model.manifest.fingerprint
+    run_id = evaluated_run(warehouse, model, protocol) if model.settings.holdout and is_current else None
     with Session() as session, warehouse.reading(session):
         explainer = Explainer(session, model, SAMPLE_LIST_LENGTH, NO_RULES)
         users = session.query("output.sample_users")["user_id"]

@@ -30,6 +30,9 @@ class Rules:
         lists = {"matching": self._matching(session), "allowed": self.allow or (), "denied": self.deny}
         for name, ids in lists.items():
             session.put(f"scope.{name}", pl.DataFrame({"item_id": ids}, {"item_id": pl.String}))
+        for name in ("allowed", "denied"):
+            if len(lists[name]):
+                report_unknown_ids(session, f"scope.{name}", "item")
         if self.where is not None or self.allow is not None or self.deny:
             log.info("The rules let %s items through", f"{len(session.read('scope.permitted')):,}")
 
@@ -60,6 +63,13 @@ class Rules:
                 f"Cannot filter items by {self.where!r}: {str(error).splitlines()[0]} "
                 f"The columns are: {', '.join(items.columns)}."
             ) from error
+
+
+def report_unknown_ids(session: Session, table: str, entity: str) -> None:
+    """Say if a table names users or items that the warehouse lacks: ids such as `7.0` match nothing."""
+    ids = session.query("output.unknown_ids", supplied=table, entity=entity)["id"]
+    if len(ids):
+        log.info("%d %s ids are not in the warehouse, such as %r", len(ids), entity, ids[0])
 
 
 def require_attributes(session: Session, names: Sequence[str]) -> None:

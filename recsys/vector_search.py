@@ -10,6 +10,8 @@ from recsys.warehouse.session import Session
 
 SCORES_PER_BLOCK = 2_000_000
 PAIRS_PER_BLOCK = 1024
+# Scores that differ by less than this share may be equal but for rounding.
+ROUNDING = 1e-5
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,9 @@ class Space:
         present = (rows >= 0) & (columns >= 0)
         masked = rows[present], columns[present]
         found = top_scores(self.requests.values, items.values, session.parameter("quota"), masked)
-        return found.select(
-            request=self.requests.keys[found["query"]], item_key=items.keys[found["vector"]], score="score"
+        # A matrix product rounds differently with the batch's shape, which would reorder equal items.
+        return self.score(
+            found.select(request=self.requests.keys[found["query"]], item_key=items.keys[found["vector"]])
         )
 
     def score(self, pairs: pl.DataFrame) -> pl.DataFrame:
@@ -85,7 +88,8 @@ def top_scores(queries: Floats, vectors: Floats, k: int, masked: tuple[Array, Ar
         scores = queries[start : start + block] @ vectors.T
         in_block = slice(*np.searchsorted(masked_queries, [start, start + block]))
         scores[masked_queries[in_block] - start, masked_vectors[in_block]] = -np.inf
-        floors = np.maximum(np.partition(scores, cut, axis=1)[:, cut], np.finfo(np.float32).min)
+        last = np.partition(scores, cut, axis=1)[:, cut]
+        floors = np.maximum(last - ROUNDING * np.abs(last), np.finfo(np.float32).min)
         rows, columns = np.divmod(np.flatnonzero(scores >= floors[:, None]), len(vectors))
         found.append(pl.DataFrame({"query": rows + start, "vector": columns, "score": scores[rows, columns]}))
     return pl.concat(found)

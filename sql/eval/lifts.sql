@@ -5,7 +5,8 @@ create or replace macro eval.lifts(run) as table
     steps (step, earlier, later) as (
         values
         (1, 'popular', 'merged'), (2, 'merged', 'ranked'), (3, 'ranked', 'reranked'),
-        (4, 'popular', 'imported'), (5, 'buy_again', 'reranked'), (6, 'buy_again', 'imported')
+        (4, 'popular', 'imported'), (5, 'buy_again', 'reranked'), (6, 'buy_again', 'imported'),
+        (7, 'trending', 'reranked'), (8, 'trending', 'imported')
     )
 
     select

@@ -27,6 +27,7 @@ create or replace macro features.holdout_targets(target_split, repeats) as table
             else held_out.occurred_at
         end as as_of,
         case when held_out.by_time then coalesce(clock.last_seq, 0) else held_out.seq - 1 end as last_seq,
+        held_out.item_id,
         held_out.item_key,
         held_out.liked,
         held_out.low

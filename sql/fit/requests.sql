@@ -50,7 +50,10 @@ select
     row_number() over (order by last_seq, user_key, is_live)::integer as request,
     user_id as request_id,
     * exclude (turn),
-    -- A serving model has no validation split, so it keeps the requests of an eighth of the users back.
-    not $holdout and md5_number_lower(user_id) % 8 = 0 as for_validation
+    -- A serving model has no validation split, so it keeps the requests of an eighth of the users back:
+    -- the first eighth that has a live request, since a tiny log leaves some empty.
+    not $holdout and md5_number_lower(user_id) % 8 = coalesce(
+        min(md5_number_lower(user_id) % 8) filter (where is_live) over (), 0
+    ) as for_validation
 from kept
 order by request;

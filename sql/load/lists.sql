@@ -1,21 +1,26 @@
--- One row per row of another tool's lists, renumbered from 1, with what is wrong with it, if anything.
+-- One row per row of another tool's lists, with its rank from 1 and what is wrong with it, if anything.
+-- Given ranks keep their gaps, and move up by one if they count from 0.
 with parsed as (
-    select *, if($by_score, -1, 1) * try_cast(replace(ordering, ',', '.') as double) as sort_key
-    from incoming.cells
+    select *, try_cast(replace(ordering, ',', '.') as double) as given from incoming.cells
 )
 
 select
     place,
     user_id,
     item_id,
-    row_number() over (partition by user_id order by sort_key, place)::integer as rank,
-    -sort_key::float as score,
+    if(
+        $by_score,
+        row_number() over (partition by user_id order by given desc, place asc),
+        try_cast(given + (min(given) over () = 0)::integer as integer)
+    )::integer as rank,
+    try_cast(if($by_score, given, -given) as float) as score,
     case
         when user_id is null or item_id is null then 'lacks a user or an item'
-        when not coalesce(isfinite(sort_key), false) then 'has no number as its rank or score'
+        when not coalesce(abs(given) < 1e38, false) then 'has no number as its rank or score'
         when place > min(place) over (partition by user_id, item_id) then 'repeats an item for its user'
-        when not $by_score and place > min(place) over (partition by user_id, sort_key)
-            then 'repeats a rank for its user'
+        when $by_score then null
+        when given not between 0 and 1e9 or given != floor(given) then 'has a rank that is not a place'
+        when place > min(place) over (partition by user_id, given) then 'repeats a rank for its user'
     end as fault
 from parsed
 order by place;

@@ -2,14 +2,12 @@
 -- it. Each other request is the same one with a past item hidden: the more a score falls, the more that item
 -- counts.
 with proposals as (
-    select recall.* from work.recall
-    semi join work.explained using (item_key)
-    where recall.request = 0
+    select * from work.recall
+    where request = 0
 ),
 
 floors as (
-    select channel_index, min(score) as floor_score from work.recall
-    where request = 0
+    select channel_index, min(score) as floor_score from proposals
     group by channel_index
 ),
 
@@ -18,12 +16,15 @@ falls as (
         proposals.channel_index,
         proposals.item_key,
         hidden.request,
-        coalesce(past.title, past.item_id) as past_item,
-        proposals.score - coalesce(others.score, floors.floor_score - 1e-3) as fall
+        coalesce(past.title, past.item_id) || if(seen.liked, '', ' (not liked)') as past_item,
+        proposals.score - coalesce(others.score, floors.floor_score - 1e-3) as fall,
+        -- A fall that all of a channel's proposals share says nothing about one of them.
+        fall - avg(fall) over (partition by proposals.channel_index, hidden.request) as own_fall
     from proposals
     inner join floors using (channel_index)
     cross join scope.hidden
     inner join scope.catalogue as past on hidden.item_key = past.item_key
+    inner join work.seen on seen.request = 0 and hidden.item_key = seen.item_key
     left join work.recall as others
         on
             hidden.request = others.request
@@ -33,7 +34,7 @@ falls as (
 ),
 
 causes as (
-    select channel_index, item_key, list(past_item order by fall desc, request asc)[:3] as because
+    select channel_index, item_key, list(past_item order by own_fall desc, request asc)[:3] as because
     from falls
     where fall > 1e-5
     group by channel_index, item_key
@@ -46,6 +47,7 @@ select
     proposals.score,
     coalesce(causes.because, []) as because
 from proposals
+semi join work.explained using (item_key)
 inner join scope.catalogue using (item_key)
 left join causes using (channel_index, item_key)
 order by proposals.item_key, proposals.rank, proposals.channel_index;

@@ -1,5 +1,6 @@
 """Intervals, comparisons, imported lists, the feature store and status."""
 
+import logging
 import shutil
 from datetime import timedelta
 
@@ -10,7 +11,7 @@ import pytest
 
 from recsys import Recsys, RecsysError
 from support.command import run
-from support.tables import close_to, rows
+from support.tables import close_to, connect, rows
 
 MEASURES = {
     "recall@20": "R@20",
@@ -145,3 +146,40 @@ def test_status_names_the_next_step(tiny, trained, evaluated, tmp_path):
     ):
         assert f"recsys {step}" in Recsys(folder).status().next_step
     assert "first" in run(evaluated, "status").stdout
+
+
+@pytest.mark.parametrize(("given", "stored"), [([1, 500], [1, 500]), ([0, 1], [1, 2])])
+def test_imported_ranks_keep_their_gaps(project, given, stored):
+    project.import_lists(pl.DataFrame({"user_id": "1", "item_id": ["1", "2"], "rank": given}))
+    assert project.sql("select rank from stages.latest")["rank"].to_list() == stored
+
+
+def test_one_instant_gives_the_same_features_however_it_is_spelled(live):
+    ((user, item, time),) = rows(
+        live, "select user_id, item_id, occurred_at from features.events where seq = 900"
+    )
+    ahead = f"{time + timedelta(hours=8)}+08:00"
+    answers = []
+    with connect(live) as db:
+        db.execute("set timezone = 'America/Lima'")
+        for spelling in f"timestamp '{time}'", f"'{time}'", f"'{ahead}'", f"timestamptz '{ahead}'":
+            pair = f"select '{user}' as user_id, '{item}' as item_id, {spelling} as as_of"
+            found = db.sql(
+                f"with q as ({pair}) select pair_events, item_idle_seconds from features.as_of('q')"
+            )
+            answers += found.fetchall()
+    assert answers == [(0, answers[0][1])] * 4
+
+
+def test_ids_that_match_nothing_get_a_notice(live, caplog):
+    caplog.set_level(logging.INFO, "recsys")
+    Recsys(live).recommend("1", deny=["1", "2.0"])
+    Recsys(live).features(pl.DataFrame({"user_id": "nobody", "item_id": "1", "as_of": "2020-01-01"}))
+    assert "1 item ids are not in the warehouse, such as '2.0'" in caplog.text
+    assert "1 user ids are not in the warehouse, such as 'nobody'" in caplog.text
+
+
+def test_a_report_shows_no_test_results_of_other_events(project):
+    assert project.report().evaluation.run_id == 1
+    project.remove_user("2")
+    assert project.report().evaluation.run_id is None

@@ -12,8 +12,8 @@ from recsys.settings import load_settings
 from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
 from support import reference
-from support.logs import load, write_events
-from support.tables import rows
+from support.logs import build, load, write_events
+from support.tables import candidates_of, rows
 
 START = 1_600_000_000
 WINDOWS = [4, 16, 64]
@@ -106,3 +106,10 @@ def test_a_channel_matches_the_reference(log, channel, cursors):
             ).items()
         }
     )
+
+
+@pytest.mark.parametrize("first_user", [1, 11, 21, 31])
+def test_a_tiny_log_has_validation_users_whatever_their_ids(tmp_path, first_user):
+    events = [(first_user + user, item + 1, 5, 3 * item + user) for user in range(3) for item in range(10)]
+    with candidates_of(build(tmp_path, events), {}, preset="default") as candidates:
+        assert candidates.session.read("fit.requests").filter("is_live")["for_validation"].any()

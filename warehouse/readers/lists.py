@@ -29,7 +29,9 @@ def read_lists(session: Session, source: Source) -> pl.DataFrame:
 def read_pairs(session: Session, source: Source) -> pl.DataFrame:
     """`user_id, item_id, as_of`, one row for each of the source's, in its order. `as_of` is naive UTC."""
     name = source_name(source)
-    read_cells(session, source, _IDS, {"as_of": AS_OF})
+    times = read_cells(session, source, _IDS, {"as_of": AS_OF})["as_of"]
+    if not times.count():
+        raise RecsysError(f"{name} has no times. It needs rows with user_id, item_id and as_of.")
     order = date_order(session, name, "incoming.cells", "as_of", SPELLINGS)
     pairs = session.query("load.pairs", date_order=order)
     return without_faults(name, pairs, f"Each needs a user_id, an item_id and an as_of. {SPELLINGS}")
