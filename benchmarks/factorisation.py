@@ -117,7 +117,7 @@ def new_items(folder: Path) -> None:
     whole, project = Recsys(folder / "whole"), Recsys(folder / "rest")
     whole.build_features(data_folder("ml-1m"), items=data_folder("ml-1m-text") / "plots.csv")
     items = whole.sql("""
-        select item_id, title, text, text is not null and md5_number_lower(item_id) % 10 = 0 as hidden
+        select item_id, title, genres, text, text is not null and md5_number_lower(item_id) % 10 = 0 as hidden
         from raw.items""")
     hidden = items.filter("hidden").drop("hidden")
     events = whole.sql("select user_id, item_id, rating, occurred_at from features.events order by seq")

@@ -31,7 +31,7 @@ def raw_vectors(contents: pl.DataFrame, vocabulary: pl.DataFrame) -> Floats:
     return vectors
 
 
-def embedded(contents: pl.DataFrame, raw: Floats, basis: Floats) -> pl.DataFrame:
+def embedded(context: Context, contents: pl.DataFrame, raw: Floats, basis: Floats) -> pl.DataFrame:
     """Rows of (item_id, digest, vector). `basis` is the mean raw vector, then the principal directions."""
     present = raw.any(axis=1)
     if not present.any() or not len(basis):
@@ -42,6 +42,10 @@ def embedded(contents: pl.DataFrame, raw: Floats, basis: Floats) -> pl.DataFrame
             f"{basis.shape[1]}. Correct them, or train again."
         )
     vectors = unit_rows((raw - basis[0]) @ basis[1:].T)
+    genres = context.session.read("model.content_genres")["genre"]
+    if len(genres):
+        flags = np.column_stack([contents["genres"].list.contains(genre) for genre in genres])
+        vectors = unit_rows(np.hstack([vectors, context.settings.content.genre_weight * unit_rows(flags)]))
     usable = np.asarray(present & vectors.any(axis=1))
     column = pl.when(pl.Series(usable)).then(vector_column("vector", vectors))
     return contents.select("item_id", "digest", vector=column)
@@ -55,7 +59,8 @@ def content_vectors(context: Context) -> Vectors:
         fresh = session.query("scope.fresh_contents")
         raw = raw_vectors(fresh, session.read("model.words")) if len(fresh) else np.zeros((0, 0), np.float32)
         session.put(
-            "scope.fresh_vectors", embedded(fresh, raw, matrix(session.read("model.content_basis")["vector"]))
+            "scope.fresh_vectors",
+            embedded(context, fresh, raw, matrix(session.read("model.content_basis")["vector"])),
         )
 
     session.memo("fresh vectors", [*TABLES, "scope.catalogue"], embed_fresh)

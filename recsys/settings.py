@@ -11,6 +11,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -103,10 +104,12 @@ class Recall(Section):
 
 class Content(Section):
     dimensions: PositiveInt = 48
-    """Most width of an item's content vector."""
+    """Most dimensions kept of an item's text or supplied vector."""
+    genre_weight: NonNegativeFloat = 0.0
+    """Weight of an item's genres beside its text, in dimensions of their own."""
     alpha: PositiveFloat = 10.0
     """`content_mf`: a user's own items have confidence 1 + alpha."""
-    regularisation: PositiveFloat = 100.0
+    regularisation: PositiveFloat = 10.0
     """`content_mf`: the penalty lambda on the user vector."""
 
 

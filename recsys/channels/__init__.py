@@ -50,7 +50,7 @@ def _neighbours(table: str, fit: Table | None = None, libraries: Sequence[str] =
 def _by_content(scores: Table) -> Channel:
     fit = deferred("recsys.training.content:fit")
     fits: dict[str, Table] = {table: partial(fit, table=table) for table in CONTENT_TABLES}
-    return Channel(scores, CONTENT_TABLES, fits)
+    return Channel(scores, [*CONTENT_TABLES, "model.content_genres"], fits)
 
 
 CHANNELS = Registry(

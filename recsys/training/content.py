@@ -50,7 +50,7 @@ def _fit_tables(context: Context) -> dict[str, pl.DataFrame]:
     return {
         "model.words": vocabulary,
         "model.content_basis": vector_column("vector", basis).to_frame(),
-        "model.content_vectors": embedded(contents, raw, basis),
+        "model.content_vectors": embedded(context, contents, raw, basis),
     }
 
 

@@ -1,4 +1,5 @@
--- One row per item that has text (its title and text attributes) or a supplied vector, with a digest of both.
+-- One row per item that has text (its title and text attributes) or a supplied vector, with its genres and
+-- a digest of all three.
 create or replace table features.item_contents as
 with fields as (
     select listed.item_id, field.key as attribute, field.value, roles.role
@@ -19,6 +20,11 @@ gathered as (
         )::float[] as supplied
     from fields
     group by item_id
+),
+
+genre_lists as (
+    select item_key, list(genre order by genre_index) as genres from features.item_genres
+    group by item_key
 )
 
 select
@@ -26,8 +32,10 @@ select
     items.item_id,
     lower(concat_ws(' ', items.title, gathered.description)) as text,
     gathered.supplied,
-    md5(concat(text, gathered.supplied::varchar)) as digest
+    coalesce(genre_lists.genres, []) as genres,
+    md5(concat(text, gathered.supplied::varchar, genre_lists.genres::varchar)) as digest
 from features.items
 left join gathered using (item_id)
+left join genre_lists using (item_key)
 where trim(text) != '' or gathered.supplied is not null
 order by items.item_key;

@@ -185,3 +185,15 @@ def test_a_missing_extra_is_named_before_training(live, monkeypatch):
     monkeypatch.setitem(sys.modules, "xgboost", None)
     with pytest.raises(RecsysError, match=r"\.\[mf\]"):
         Recsys(live).train("mf")
+
+
+@pytest.mark.parametrize(("weight", "cosine"), [(0, 1), (1, 0.5)])
+def test_genres_part_items_of_equal_content(live_source, tmp_path, weight, cosine):
+    embeddings = [[1.0 + i % 2, 0.5, 0.25] for i in range(200)]
+    items = pl.DataFrame({"item_id": range(1, 201), "embedding": embeddings, "genres": list("AABB") * 50})
+    load(live_source / "events.csv", tmp_path, items=items)
+    with candidates_of(tmp_path, {"content.genre_weight": weight}, preset="mf") as candidates:
+        for table in ("model.words", "model.content_basis", "model.content_vectors"):
+            supply(candidates.context, table)
+        vectors = content_vectors(candidates.context).values
+    assert vectors[0] @ vectors[2] == pytest.approx(cosine, abs=1e-5)
