@@ -78,7 +78,7 @@ def test_evaluation_prints_the_metrics_that_it_stores(copied):
     assert metrics["ranked", "logloss"] is None
     tested = rows(copied, "select count(*) from features.events where split = 'test'")
     assert rows(copied, "select count(*) from eval.targets") == tested
-    assert "Recall@20 by user group" in run(copied, "evaluate", "--all-targets").stdout
+    assert "Recall@20 by slice" in run(copied, "evaluate", "--all-targets").stdout
     assert rows(copied, "select value from eval.metrics where run_id = 2 and metric = 'targets'") == tested
 
 
