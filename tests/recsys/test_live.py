@@ -218,5 +218,5 @@ def test_a_tiny_log_trains_a_serving_model_and_holds_no_lock_meanwhile(tmp_path,
     assert lists["score"].is_finite().all()
     result = project.evaluate()
     assert result.run_id is None
-    assert set(result.metrics["stage"]) == {"validation"}
+    assert set(result.metrics["stage"]) == {"validation", "popular"}
     assert result.metrics["value"].is_finite().all()
