@@ -9,8 +9,9 @@ create or replace macro features.as_of(pairs) as table
             item_id::varchar as item_id,
             case
                 when as_of is null then error('features.as_of needs a time in every row')
-                -- A cast to timestamp would drop an offset, and one to timestamptz would assume the local one.
-                when regexp_matches(as_of::varchar, ':[\d.]+ ?[-+A-Z]') then timezone('UTC', as_of::timestamptz)
+                -- A cast to timestamp drops an offset, and one to timestamptz assumes the local one.
+                when regexp_matches(as_of::varchar, ':[\d.]+ ?[-+A-Z]')
+                    then timezone('UTC', as_of::timestamptz)
                 else as_of::timestamp
             end as as_of
         from query_table(pairs)
