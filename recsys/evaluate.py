@@ -58,7 +58,7 @@ def evaluate(
         return recorded_validation(model)
     with Session() as session:
         with warehouse.reading(session):
-            if session.row("features.summary")["fingerprint"] != model.manifest.fingerprint:
+            if not model.is_current(session):
                 raise RecsysError(
                     f"The events or their splits have changed since {model.name!r} was trained, so it may "
                     "have learned from today's test events. Run `recsys train --holdout` again."

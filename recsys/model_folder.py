@@ -1,6 +1,5 @@
 """Model folders: a manifest of every file, written once and checked on every load."""
 
-import hashlib
 import re
 import shutil
 from collections.abc import Iterator
@@ -16,7 +15,9 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
 from recsys.settings import Settings
+from recsys.warehouse.digests import sha256
 from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.session import Session
 
 FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"
@@ -55,6 +56,10 @@ class Model:
     @property
     def settings(self) -> Settings:
         return self.manifest.settings
+
+    def is_current(self, session: Session) -> bool:
+        """Whether the warehouse's events and splits are still those that it was trained on."""
+        return bool(session.row("features.summary")["fingerprint"] == self.manifest.fingerprint)
 
 
 class ModelStore:
@@ -160,7 +165,7 @@ class ModelStore:
                     f"The model {name!r} has format version {version}, and this release reads up to version "
                     f"{FORMAT_VERSION}. Upgrade recsys."
                 )
-            if _sha256(folder / MANIFEST_FILE) != (folder / MANIFEST_DIGEST_FILE).read_text(encoding="utf-8"):
+            if sha256(folder / MANIFEST_FILE) != (folder / MANIFEST_DIGEST_FILE).read_text(encoding="utf-8"):
                 raise _damaged(name, f"{MANIFEST_FILE} was changed")
             return Model(folder, Manifest.model_validate_json(content))
         except (OSError, ValueError, KeyError, TypeError, ValidationError) as error:
@@ -170,7 +175,7 @@ class ModelStore:
 def _seal(folder: Path, manifest: Manifest) -> Manifest:
     manifest = manifest.model_copy(update={"files": _digests(folder)})
     (folder / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
-    (folder / MANIFEST_DIGEST_FILE).write_text(_sha256(folder / MANIFEST_FILE), encoding="utf-8")
+    (folder / MANIFEST_DIGEST_FILE).write_text(sha256(folder / MANIFEST_FILE), encoding="utf-8")
     return manifest
 
 
@@ -189,16 +194,11 @@ def _damaged(name: str, fault: str) -> RecsysError:
     )
 
 
-def _sha256(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
 def _digests(folder: Path) -> dict[str, str]:
     # Hidden files are a file manager's, not the model's.
     files = (file for file in sorted(folder.rglob("[!.]*")) if file.is_file())
     return {
-        file.relative_to(folder).as_posix(): _sha256(file)
+        file.relative_to(folder).as_posix(): sha256(file)
         for file in files
         if file.name not in (MANIFEST_FILE, MANIFEST_DIGEST_FILE)
     }

@@ -31,7 +31,7 @@ class Report:
 
 def report(warehouse: Warehouse, model: Model, protocol: Protocol) -> Report:
     with Session() as session, warehouse.reading(session):
-        is_current = session.row("features.summary")["fingerprint"] == model.manifest.fingerprint
+        is_current = model.is_current(session)
     run_id = evaluated_run(warehouse, model, protocol) if model.settings.holdout and is_current else None
     with Session() as session, warehouse.reading(session):
         explainer = Explainer(session, model, SAMPLE_LIST_LENGTH, NO_RULES)

@@ -24,17 +24,17 @@ def status(warehouse: Warehouse, store: ModelStore) -> Status:
     try:
         with Session() as session, warehouse.reading(session):
             runs = session.query("output.runs")
-            step = _next_step(store.all(), runs, session.row("features.summary")["fingerprint"])
+            step = _next_step(session, store.all(), runs)
             return Status(step, session.read("features.profile"), list_models(store), runs)
     except EmptyWarehouseError:
         return Status("Load a log: recsys build-features SOURCE")
 
 
-def _next_step(models: list[Model], runs: pl.DataFrame, fingerprint: str) -> str:
+def _next_step(session: Session, models: list[Model], runs: pl.DataFrame) -> str:
     if not models:
         return "Train a model: recsys train"
     newest = models[-1]
-    if newest.manifest.fingerprint != fingerprint:
+    if not newest.is_current(session):
         return (
             "The events have changed since training. "
             "Recommendations use them; to learn from them: recsys train"

@@ -5,7 +5,6 @@ either the sequel of the last one, or a draw weighted by taste and by the item's
 Ratings follow taste and the item's quality. Users are generated a chunk at a time, to bound memory.
 """
 
-import hashlib
 import json
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -18,6 +17,7 @@ import polars as pl
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from recsys.warehouse.digests import sha256
 from recsys.warehouse.errors import RecsysError
 
 Layout = Literal["csv", "parquet", "movielens"]
@@ -259,12 +259,12 @@ def _publish(folder: Path, tables: dict[str, Iterable[pl.DataFrame]]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     digests = _recorded_digests(folder / _RECORD)
     for name in tables:
-        if (folder / name).exists() and _digest(folder / name) != digests.get(name):
+        if (folder / name).exists() and sha256(folder / name) != digests.get(name):
             raise _foreign(folder / name)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".generate-") as scratch:
         for name, frames in tables.items():
             _write(Path(scratch, name), iter(frames))
-            digests[name] = _digest(Path(scratch, name))
+            digests[name] = sha256(Path(scratch, name))
         Path(scratch, _RECORD).write_text(json.dumps({"synthetic_files": digests}, indent=2) + "\n")
         for name in (*tables, _RECORD):
             Path(scratch, name).replace(folder / name)
@@ -281,11 +281,6 @@ def _recorded_digests(record: Path) -> dict[str, str]:
 
 def _foreign(path: Path) -> RecsysError:
     return RecsysError(f"{path} was not generated, or has been edited since. Move it or use another folder.")
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _write(path: Path, frames: Iterator[pl.DataFrame]) -> None:

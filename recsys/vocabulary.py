@@ -12,7 +12,7 @@ from recsys.warehouse.session import Session
 Entity = Literal["user", "item"]
 
 PADDING = 0
-UNKNOWN = 1
+# Code 1 stands for an unknown value.
 FIRST_CODE = 2
 
 

@@ -1,6 +1,5 @@
 """Reads and judges everything that a build will store, without touching the warehouse."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -8,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from recsys.warehouse.digests import sha256
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.judging import judge
 from recsys.warehouse.readers.columns import GENRE, listed
@@ -99,5 +99,4 @@ def _digest(source: Source) -> str:
     """A file's SHA-256; empty for a data frame or a table of a database."""
     if not isinstance(source, str | os.PathLike) or not Path(source).is_file():
         return ""
-    with Path(source).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return sha256(Path(source))

@@ -57,7 +57,7 @@ def train(
         if recall_from is None:
             record = _fit_recall_models(audit, served)
         else:
-            record = _copy_recall_models(store.load(recall_from), draft, settings, summary["fingerprint"])
+            record = _copy_recall_models(session, store.load(recall_from), draft, settings)
             extend_recall(audit, with_window=False)
             extend_recall(served, with_window=True)
         record |= fit_ranker(served, ranking_data(audit, served, to_validate), draft / "ranker")
@@ -123,8 +123,8 @@ def _fit_recall_models(audit: Context, served: Context) -> dict[str, Any]:
     return {"audit_recall": earlier.record, "recall": fit_recall(served, earlier).record}
 
 
-def _copy_recall_models(source: Model, draft: Path, settings: Settings, fingerprint: str) -> dict[str, Any]:
-    if source.manifest.fingerprint != fingerprint:
+def _copy_recall_models(session: Session, source: Model, draft: Path, settings: Settings) -> dict[str, Any]:
+    if not source.is_current(session):
         raise RecsysError(
             f"The events have changed since {source.name!r} was trained. Train without --recall-from."
         )
