@@ -10,6 +10,9 @@ from statistics import mean, stdev
 from tempfile import TemporaryFile
 
 
+RECSYS = Path(sys.executable).with_name("recsys")
+
+
 @dataclass(frozen=True)
 class Measured:
     seconds: float
@@ -32,7 +35,7 @@ def measure(*command: object) -> Measured:
 
 
 def recsys(warehouse: Path, *arguments: object) -> Measured:
-    return measure(Path(sys.executable).with_name("recsys"), *arguments, "--warehouse", warehouse)
+    return measure(RECSYS, *arguments, "--warehouse", warehouse)
 
 
 def data_folder(name: str) -> Path:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import typer
 
 from recsys import RecsysError
-from recsys.cli.commands import build, data, evaluate, explain, manage, query, recommend, similar, train
+from recsys.cli.commands import build, data, evaluate, explain, manage, query, recommend, serve, similar, train
 from recsys.cli.terminal import printable
 
 INTERRUPTED = 130
@@ -28,6 +28,7 @@ for command in (
     recommend.recommend,
     similar.similar,
     explain.explain,
+    serve.serve,
     evaluate.evaluate,
     evaluate.compare,
     evaluate.import_lists,

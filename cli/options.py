@@ -33,6 +33,13 @@ AsOfOption = Annotated[
     typer.Option("--as-of", metavar="TIME", help="Time of the request. Default: the newest event's."),
 ]
 WhereOption = Annotated[str | None, typer.Option("--where", help="SQL predicate over item attributes.")]
+MatchOption = Annotated[
+    list[str] | None,
+    typer.Option("--match", metavar="ATTRIBUTE=VALUE", help="Only items with this value; repeatable."),
+]
+EventsOption = Annotated[
+    Path | None, typer.Option("--events", help="File of recent events that count for this request alone.")
+]
 AllowOption = Annotated[Path | None, typer.Option("--allow", help="File of the only item ids to show.")]
 DenyOption = Annotated[Path | None, typer.Option("--deny", help="File of item ids never to show.")]
 MaxRunOption = Annotated[
@@ -48,6 +55,15 @@ def parse_max_runs(rules: list[str] | None) -> dict[str, int]:
         return {name.strip(): int(places) for name, places in (rule.rsplit("=", 1) for rule in rules or [])}
     except ValueError:
         raise RecsysError("--max-run takes ATTRIBUTE=N, such as genre=2.") from None
+
+
+def parse_matches(pairs: list[str] | None) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for name, equals, value in (pair.partition("=") for pair in pairs or []):
+        if not equals:
+            raise RecsysError("--match takes ATTRIBUTE=VALUE, such as genre=Comedy.")
+        values.setdefault(name.strip(), []).append(value)
+    return values
 
 
 def connect(warehouse: Path) -> "Recsys":

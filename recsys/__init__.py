@@ -1,19 +1,22 @@
 """A two-stage recommender whose every stage is a DuckDB table."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.limits import set_limits
 
 if TYPE_CHECKING:
     from recsys.api import Recsys
+    from recsys.asking import Event, Request
 
-__all__ = ["Recsys", "RecsysError"]
+__all__ = ["Event", "Recsys", "RecsysError", "Request", "set_limits"]
+_HOMES = {"Recsys": "recsys.api", "Event": "recsys.asking", "Request": "recsys.asking"}
 
 
 def __getattr__(name: str) -> object:
     # Importing the API costs half a second, which `recsys --help` should not pay.
-    if name == "Recsys":
-        from recsys.api import Recsys
-
-        return Recsys
+    if name in _HOMES:
+        set_limits()  # Those of the environment, before the libraries load.
+        return getattr(import_module(_HOMES[name]), name)
     raise AttributeError(name)

@@ -1,25 +1,28 @@
 """The public Python API. The command line calls nothing else."""
 
 import os
-from collections.abc import Mapping, Sequence
-from datetime import datetime
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from threading import RLock
+from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
-from recsys.asking import Ids, gather_requests, gather_rules, one_request, utc
+from recsys.asking import Asked, Events, Id, Ids, Match, Request, Time, gather_rules, many_requests, one_request, utc
 from recsys.compare import Comparison, compare
 from recsys.evaluate import Evaluation, Protocol, evaluate, import_lists
-from recsys.explain import Explainer, Explanation
+from recsys.explain import Explanation
 from recsys.inventory import list_models, remove_user
 from recsys.model_folder import Model, ModelStore
 from recsys.progress import log
-from recsys.recommend import recommend
+from recsys.recommender import Recommender
+from recsys.recording import recorded
+from recsys.resident import Resident, stamp
 from recsys.report import Report, report
-from recsys.rules import Rules, report_unknown_ids
-from recsys.settings import MAX_K, load_settings, read_config
-from recsys.similar import Likeness, similar
+from recsys.rules import report_unknown_ids
+from recsys.settings import load_settings, read_config
+from recsys.similar import Likeness
 from recsys.status import Status, status
 from recsys.warehouse.adhoc import run_sql
 from recsys.warehouse.build import build_features
@@ -30,6 +33,9 @@ from recsys.warehouse.removal import remove_run
 from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
 
+if TYPE_CHECKING:
+    from recsys.service import Service
+
 Location = str | os.PathLike[str]
 
 
@@ -39,6 +45,22 @@ class Recsys:
     def __init__(self, warehouse: Location = "recsys-warehouse") -> None:
         self._warehouse = Warehouse(Path(warehouse))
         self._models = ModelStore(self._warehouse.models)
+        self._resident: Resident | None = None
+        self._has_answered = False
+        self._lock = RLock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Free the model and the copy of the warehouse that repeated requests keep open."""
+        with self._lock:
+            if self._resident:
+                self._resident.close()
+            self._resident, self._has_answered = None, False
 
     def build_features(
         self,
@@ -80,78 +102,88 @@ class Recsys:
 
     def recommend(
         self,
-        user: str | int | None = None,
+        user: Id | None = None,
         *,
-        requests: Source | None = None,
+        events: Events | None = None,
+        requests: Source | Sequence[Request | Id] | None = None,
         all_users: bool = False,
-        as_of: datetime | str | int | None = None,
+        as_of: Time | None = None,
         k: int = 20,
         model: str | None = None,
         where: str | None = None,
+        match: Match | None = None,
         allow: Ids | None = None,
         deny: Ids = (),
         max_run: Mapping[str, int] | None = None,
         record: bool | None = None,
         keep_features: bool = False,
     ) -> pl.DataFrame:
-        """The best `k` items for one user, for a file or frame of requests, or for all users.
+        """The best `k` items for one request (a `user`, its own `events` or both), for many, or for all users.
 
-        `as_of` is the time of requests that have none. `where` is a SQL predicate over item attributes,
-        `allow` and `deny` are item ids or a file of them, and `max_run` maps attributes to their longest run.
-        By default, a run is recorded unless it is for one user.
+        `as_of` is the time of requests that have none. `where` is a SQL predicate over item attributes, and
+        `match` gives attributes the values of which an item needs one. `allow` and `deny` are item ids or a
+        file of them, and `max_run` maps attributes to their longest run.
+        By default, a run is recorded for a table of requests and for all users.
         """
-        if (user is not None) + (requests is not None) + all_users != 1:
+        is_single = user is not None or events is not None
+        if is_single + (requests is not None) + all_users != 1:
             raise RecsysError(
-                "Ask for exactly one of a user (--user), a file (--requests) and everyone (--all)."
+                "Ask for exactly one of a user (--user, --events or both), a file (--requests) "
+                "and everyone (--all)."
             )
-        _check_k(k)
-        chosen = self._serving_model(model)
-        with Session() as session:
-            asked = gather_requests(session, user, requests, as_of)
-            rules = gather_rules(session, where, allow, deny, max_run)
-            record = keep_features or (user is None if record is None else record)
-            return recommend(
-                session, self._warehouse, chosen, asked, k, rules, record=record, keep_features=keep_features
-            )
+        if is_single:
+            asked = one_request(user, events, as_of)
+        else:
+            asked = Asked(None, utc(as_of)) if requests is None else many_requests(requests, as_of)
+        rules = gather_rules(where, match, allow, deny, max_run)
+        if keep_features or (not (is_single or isinstance(requests, list | tuple)) if record is None else record):
+            chosen = self._models.load(model)
+            log.info("Using the model %s", chosen.name)
+            return recorded(self._warehouse, chosen, asked, k, rules, keep_features=keep_features)
+        with self._recommender(model) as recommender:
+            return recommender.recommend(asked, k, rules)
 
     def similar(
         self,
-        item: str | int,
+        item: Id,
         *,
         by: Likeness = "behaviour",
         k: int = 20,
         where: str | None = None,
+        match: Match | None = None,
         model: str | None = None,
     ) -> pl.DataFrame:
         """The `k` items most like one item, by the cosine of their retriever vectors or content vectors."""
-        _check_k(k)
-        chosen = self._serving_model(model)
-        with Session() as session, self._warehouse.reading(session):
-            return similar(session, chosen, str(item), by, k, Rules(where))
+        with self._recommender(model) as recommender:
+            return recommender.similar(str(item), by, k, gather_rules(where, match))
 
     def explain(
         self,
-        user: str | int,
-        item: str | int | None = None,
+        user: Id | None = None,
+        item: Id | None = None,
         *,
-        as_of: datetime | str | int | None = None,
+        events: Events | None = None,
+        as_of: Time | None = None,
         k: int = 20,
         model: str | None = None,
         where: str | None = None,
+        match: Match | None = None,
         allow: Ids | None = None,
         deny: Ids = (),
         max_run: Mapping[str, int] | None = None,
     ) -> Explanation:
         """Why `recommend`, with the same arguments, shows an item or not. Without one, its whole list."""
-        _check_k(k)
-        chosen = self._serving_model(model)
-        with Session() as session:
-            asked = one_request(user, utc(session, as_of))
-            rules = gather_rules(session, where, allow, deny, max_run)
-            with self._warehouse.reading(session):
-                return Explainer(session, chosen, k, rules).explain(
-                    asked, None if item is None else str(item)
-                )
+        if user is None and events is None:
+            raise RecsysError("Name a user (--user), some events (--events) or both.")
+        asked, rules = one_request(user, events, as_of), gather_rules(where, match, allow, deny, max_run)
+        with self._recommender(model) as recommender:
+            return recommender.explain(asked, None if item is None else str(item), k, rules)
+
+    def service(self, model: str | None = None) -> "Service":
+        """What `recsys serve` runs on, for a server of your own. Use it in a `with` block."""
+        from recsys.service import Service
+
+        return Service(self._warehouse, model)
 
     def evaluate(
         self,
@@ -244,14 +276,22 @@ class Recsys:
 
     def remove_user(self, user: str) -> None:
         """Delete a user's events, attributes and lists, and the user's id and events from every model."""
+        self.close()
         remove_user(self._warehouse, self._models, user)
 
-    def _serving_model(self, name: str | None) -> Model:
-        model = self._models.load(name)
-        log.info("Using the model %s", model.name)
-        return model
-
-
-def _check_k(k: int) -> None:
-    if not 1 <= k <= MAX_K:
-        raise RecsysError(f"k must be from 1 to {MAX_K}, not {k}.")
+    @contextmanager
+    def _recommender(self, model: str | None) -> Iterator[Recommender]:
+        """The first call reads the warehouse itself. A second shows that a copy, kept open, will pay."""
+        with self._lock, ExitStack() as stack:
+            if self._resident and self._resident.stamp != stamp(self._warehouse):
+                self.close()
+            if self._has_answered:
+                self._resident = self._resident or Resident(self._warehouse)
+                recommender = self._resident.recommender(model)
+            else:
+                chosen, session = self._models.load(model), stack.enter_context(Session())
+                stack.enter_context(self._warehouse.reading(session))
+                recommender = Recommender(session, chosen)
+            self._has_answered = True
+            log.info("Using the model %s", recommender.model.name)
+            yield recommender

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
+Columns = dict[str, Array]
 
 
 def matrix(vectors: pl.Series) -> Floats:

@@ -1,55 +1,144 @@
-"""Turns what a caller asks for into requests and lists of ids."""
+"""Turns what a caller asks for into tables of requests and of the events that they bring along."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from math import isfinite
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard, TypeVar
 
 import polars as pl
 
 from recsys.rules import Rules
-from recsys.warehouse.readers import parse_time, read_item_ids, read_requests
+from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.readers import Source, parse_time, read_item_ids, read_own_events, read_requests
 from recsys.warehouse.session import Session
 
-Ids = str | os.PathLike[str] | Sequence[str]
+T = TypeVar("T")
+Id = str | int
+Time = datetime | str | int
+Ids = str | os.PathLike[str] | Sequence[Id]
+Match = Mapping[str, Id | Sequence[Id]]
 
-REQUEST_SCHEMA = pl.Schema({"request_id": pl.String(), "user_id": pl.String(), "as_of": pl.Datetime("us")})
-
-
-def gather_requests(
-    session: Session, user: str | int | None, requests: Any, as_of: datetime | str | int | None
-) -> pl.DataFrame | datetime | None:
-    """The requests of one user or of a table, or else the time at which every user asks."""
-    time = utc(session, as_of)
-    if user is not None:
-        return one_request(user, time)
-    if requests is not None:
-        return read_requests(session, requests).with_columns(
-            pl.coalesce("as_of", pl.lit(time, pl.Datetime("us")))
-        )
-    return time
-
-
-def one_request(user: str | int, time: datetime | None) -> pl.DataFrame:
-    return pl.DataFrame([(str(user).strip(), str(user).strip(), time)], REQUEST_SCHEMA, orient="row")
+_TIME = pl.Datetime("us")
+_REQUESTS = pl.Schema({"request_id": pl.String(), "user_id": pl.String(), "as_of": _TIME})
+_EVENTS = pl.Schema(
+    {
+        "request_id": pl.String(),
+        "place": pl.Int32(),
+        "item_id": pl.String(),
+        "rating": pl.Float64(),
+        "occurred_at": _TIME,
+        "event_type": pl.String(),
+    }
+)
+ANONYMOUS = "anonymous"
 
 
-def gather_rules(
-    session: Session, where: str | None, allow: Ids | None, deny: Ids, max_run: Mapping[str, int] | None
-) -> Rules:
-    return Rules(
-        where, None if allow is None else _item_ids(session, allow), _item_ids(session, deny), max_run or {}
+@dataclass(frozen=True)
+class Event:
+    """An event that a request brings along. It counts for that request alone, and is never stored."""
+
+    item_id: Id
+    rating: float | None = None
+    occurred_at: datetime | None = None
+    """UTC, unless it has a zone. Without one, the event happens as the request is made."""
+    event_type: str | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """A user, some recent events, or both. A bare item id stands for a liked event."""
+
+    user_id: Id | None = None
+    events: Sequence[Event | Id] = ()
+    as_of: datetime | None = None
+    """Without one, the time of the newest event, stored or brought along."""
+
+
+Events = Source | Sequence[Event | Id]
+
+
+@dataclass(frozen=True)
+class Asked:
+    requests: pl.DataFrame | None
+    """Rows of (request_id, user_id, as_of), or None for every user."""
+    as_of: datetime | None = None
+    """The time of the requests that have none."""
+    events: pl.DataFrame | None = None
+
+
+def one_request(user: Id | None, events: Events | None = None, as_of: Time | None = None) -> Asked:
+    given = () if events is None else events
+    own = given if _is_list(given) else [Event(*row) for row in _read(read_own_events, given).rows()]
+    return from_requests([Request(user, own, utc(as_of))], [ANONYMOUS if user is None else _text(user)])
+
+
+def many_requests(source: Source | Sequence[Request | Id], as_of: Time | None) -> Asked:
+    if not _is_list(source):
+        return Asked(_read(read_requests, source), utc(as_of))
+    requests = [entry if isinstance(entry, Request) else Request(entry) for entry in source]
+    return replace(from_requests(requests), as_of=utc(as_of))
+
+
+def from_requests(requests: Sequence[Request], ids: Sequence[str] = ()) -> Asked:
+    """Without `ids`, requests are numbered from 1."""
+    rows, events = [], []
+    for request_id, request in zip(ids or map(str, range(1, len(requests) + 1)), requests, strict=True):
+        rows.append((request_id, None if request.user_id is None else _text(request.user_id), utc(request.as_of)))
+        for place, given in enumerate(request.events):
+            event = given if isinstance(given, Event) else Event(given)
+            if event.rating is not None and not isfinite(event.rating):
+                raise RecsysError(f"The rating of {event.item_id!r} is {event.rating}. Use None for no rating.")
+            events.append(
+                (request_id, place, _text(event.item_id), event.rating, utc(event.occurred_at), event.event_type)
+            )
+    return Asked(
+        pl.DataFrame(rows, _REQUESTS, orient="row"),
+        events=pl.DataFrame(events, _EVENTS, orient="row") if events else None,
     )
 
 
-def _item_ids(session: Session, source: Ids) -> list[str]:
-    if isinstance(source, str | os.PathLike):
-        return read_item_ids(session, Path(source))
-    return [str(item) for item in source]
+def gather_rules(
+    where: str | None = None,
+    match: Match | None = None,
+    allow: Ids | None = None,
+    deny: Ids = (),
+    max_run: Mapping[str, int] | None = None,
+) -> Rules:
+    wanted = {
+        name: [_text(value) for value in ([values] if isinstance(values, str | int) else values)]
+        for name, values in (match or {}).items()
+    }
+    return Rules(where, None if allow is None else _item_ids(allow), _item_ids(deny), wanted, dict(max_run or {}))
 
 
-def utc(session: Session, time: datetime | str | int | None) -> datetime | None:
+def utc(time: Time | None) -> datetime | None:
     if isinstance(time, str | int):
-        return parse_time(session, str(time))
-    return time.astimezone(UTC).replace(tzinfo=None) if time and time.tzinfo else time
+        return _read(parse_time, str(time))
+    try:
+        return time.astimezone(UTC).replace(tzinfo=None) if time and time.tzinfo else time
+    except OverflowError:
+        raise RecsysError(f"The time {time} is outside the years 1 to 9999 in UTC.") from None
+
+
+def _item_ids(source: Ids) -> list[str]:
+    if isinstance(source, str | os.PathLike):
+        return _read(read_item_ids, Path(source))
+    return [_text(item) for item in source]
+
+
+def _is_list(given: object) -> TypeGuard[Sequence[Any]]:
+    return isinstance(given, Sequence) and not isinstance(given, str)
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str) and not hasattr(value, "__index__"):
+        raise RecsysError(f"An id is text or a whole number, not {value!r}.")
+    return str(value).strip()
+
+
+def _read(reader: Callable[[Session, Any], T], source: object) -> T:
+    with Session() as session:
+        return reader(session, source)

@@ -7,10 +7,9 @@ import polars as pl
 
 from recsys.context import Context
 from recsys.model_folder import Model
-from recsys.pipeline import EVERYTHING, TEST, TRAIN, VALIDATION, Candidates
+from recsys.pipeline import EVERYTHING, TEST, TRAIN, VALIDATION, Candidates, Pipeline
 from recsys.progress import log
 from recsys.rankers import RANKERS
-from recsys.recommend import open_pipeline
 from recsys.rules import Rules
 from recsys.settings import load_settings
 from recsys.warehouse.errors import RecsysError
@@ -63,12 +62,12 @@ def evaluate(
                     f"The events or their splits have changed since {model.name!r} was trained, so it may "
                     "have learned from today's test events. Run `recsys train --holdout` again."
                 )
-            pipeline = open_pipeline(
+            pipeline = Pipeline(
                 session, model, last_split(session, protocol), LIST_LENGTH, Rules(without=without)
             )
             recorder = RunRecorder(session)
             for _ in _test_batches(pipeline, protocol, recorder):
-                pipeline.keep(recorder, features=keep_features)
+                pipeline.keep(recorder, session.query("output.final"), features=keep_features)
             recorder.keep(["stages.catalogue"])
         channels = [f"recall:{name}" for name in model.settings.recall.channels]
         stages = [*_baselines(pipeline), *channels, "merged", "ranked", "reranked"]

@@ -7,10 +7,7 @@ import numpy as np
 import polars as pl
 
 from recsys.channels import CHANNELS
-from recsys.model_folder import Model
-from recsys.pipeline import EVERYTHING, NO_PAIRS, Pipeline
-from recsys.recommend import live_requests, open_pipeline
-from recsys.rules import Rules
+from recsys.pipeline import NO_PAIRS, Pipeline
 from recsys.warehouse.session import Session
 
 # Latest items tried as causes, other candidates that lend a feature its values, and effects reported.
@@ -22,7 +19,7 @@ EFFECTS = 5
 @dataclass(frozen=True)
 class Explanation:
     model: str
-    user_id: str
+    user_id: str | None
     as_of: datetime
     user_group: str
     history: pl.DataFrame
@@ -35,58 +32,44 @@ class Explanation:
     """The features that moved each one's score most, against the request's other candidates."""
 
 
-class Explainer:
-    def __init__(self, session: Session, model: Model, k: int, rules: Rules) -> None:
-        self._session, self._model = session, model
-        self._pipeline = open_pipeline(session, model, EVERYTHING, k, rules)
+def fates(session: Session) -> pl.DataFrame:
+    """Every item's row of `stages.fate_of`, for the batch of one request that the pipeline has just run."""
+    for stage in ("catalogue", "recall", "merged", "ranked", "reranked"):
+        session.put(f"work.own_{stage}", session.query(f"output.{stage}"))
+    return session.query("output.fate")
 
-    def fates(self, asked: pl.DataFrame) -> pl.DataFrame:
-        """Run the one request of `asked`, and give every item's row of `stages.fate_of`."""
-        session = self._session
-        self._pipeline.hide(NO_PAIRS)
-        next(self._pipeline.batches(live_requests(session, self._model, asked), "Explaining"))
-        for stage in ("catalogue", "recall", "merged", "ranked", "reranked"):
-            session.put(f"work.own_{stage}", session.query(f"output.{stage}"))
-        return session.query("output.fate")
 
-    def explain(self, asked: pl.DataFrame, item_id: str | None) -> Explanation:
-        fates = self.fates(asked)
-        items = fates.filter(reason="shown") if item_id is None else fates.filter(item_id=item_id)
-        request, history = self._session.read("work.requests"), self._session.query("output.history")
-        effects = _effects(self._pipeline, items)
-        proposals = self._proposals(items, history)
-        if item_id is not None and items.is_empty():
-            unknown = pl.DataFrame({"item_id": item_id, "reason": "not in the catalogue", "stage": "recall"})
-            items = pl.concat([items, unknown], how="diagonal")
-        user_id, as_of, user_group = request.select("user_id", "as_of", "user_group").row(0)
-        return Explanation(
-            self._model.name,
-            user_id,
-            as_of,
-            user_group,
-            history.drop("item_key"),
-            items.drop("item_key"),
-            proposals,
-            effects,
-        )
+def explain(pipeline: Pipeline, model: str, item_id: str | None) -> Explanation:
+    """Explain the batch of one request that the pipeline has just run."""
+    session = pipeline.session
+    items = fates(session).filter(**{"reason": "shown"} if item_id is None else {"item_id": item_id})
+    request, history = session.read("work.requests"), session.query("output.history")
+    effects = _effects(pipeline, items)
+    proposals = _proposals(pipeline, items, history)
+    if item_id is not None and items.is_empty():
+        unknown = pl.DataFrame({"item_id": item_id, "reason": "not in the catalogue", "stage": "recall"})
+        items = pl.concat([items, unknown], how="diagonal")
+    user_id, as_of, user_group = request.select("user_id", "as_of", "user_group").row(0)
+    return Explanation(
+        model, user_id, as_of, user_group, history.drop("item_key"), items.drop("item_key"), proposals, effects
+    )
 
-    def _proposals(self, items: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
-        """Recall again, once without each of the latest items. That works for any channel, neural or not."""
-        session = self._session
-        tried = (
-            history.select("item_key")
-            .unique(maintain_order=True)
-            .head(TRIED_ITEMS)
-            .with_row_index("request", 1)
-        )
-        copies = pl.DataFrame({"request": range(len(tried) + 1)}, {"request": pl.Int32})
-        requests = copies.join(session.read("work.batch").drop("request"), how="cross")
-        self._pipeline.hide(tried)
-        self._pipeline.recall(requests)
+
+def _proposals(pipeline: Pipeline, items: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
+    """Recall again, once without each of the latest items. That works for any channel, neural or not."""
+    session = pipeline.session
+    tried = history.select("item_key").unique(maintain_order=True).head(TRIED_ITEMS).with_row_index("request", 1)
+    copies = pl.DataFrame({"request": range(len(tried) + 1)}, {"request": pl.Int32})
+    requests = copies.join(session.read("work.batch").drop("request"), how="cross")
+    channels = pipeline.context.settings.recall.channels
+    personal = [index for index, name in enumerate(channels) if CHANNELS[name].is_personal]
+    pipeline.hide(tried)
+    try:
+        pipeline.recall(requests)
         session.put("work.explained", items.select("item_key"))
-        channels = self._model.settings.recall.channels
-        personal = [index for index, name in enumerate(channels) if CHANNELS[name].is_personal]
         return session.query("output.causes", personal_channels=personal)
+    finally:
+        pipeline.hide(NO_PAIRS)
 
 
 def _effects(pipeline: Pipeline, items: pl.DataFrame) -> pl.DataFrame:

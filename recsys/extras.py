@@ -7,7 +7,7 @@ from types import ModuleType
 from recsys.warehouse.errors import RecsysError
 
 # The install extra that brings each library.
-EXTRAS = {"implicit": "mf", "threadpoolctl": "mf", "xgboost": "mf"}
+EXTRAS = {"fastapi": "serve", "implicit": "mf", "uvicorn": "serve", "xgboost": "mf"}
 
 
 def require(module: str) -> None:

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
 from recsys.settings import Settings
-from recsys.warehouse.digests import sha256
+from recsys.warehouse.digests import sha256, stamps
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.session import Session
 
@@ -77,6 +77,10 @@ class ModelStore:
         return sorted(
             path.name for path in self.folder.glob("*") if path.is_dir() and _NAME.fullmatch(path.name)
         )
+
+    def stamp(self) -> list[tuple[int, int, int]]:
+        """A value that changes when a model is added, replaced, renamed or removed."""
+        return stamps(sorted(self.folder.glob("[!.]*")))
 
     def all(self) -> list[Model]:
         """Every model, oldest first. Only their manifests are checked."""

@@ -1,15 +1,18 @@
 """The one path from requests to lists. Training, evaluation and recommending all run it."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import get_args
+from datetime import datetime, timedelta
+from typing import cast, get_args
 
 import numpy as np
 import polars as pl
 
+from recsys import batching
 from recsys.arrays import vector_column
 from recsys.channels import CHANNELS
 from recsys.context import Context
+from recsys.model_folder import Model
+from recsys.parallel import one_blas_thread
 from recsys.progress import track
 from recsys.rankers import RANKERS
 from recsys.rankers.encoder import Encoder
@@ -18,14 +21,24 @@ from recsys.settings import UserGroup
 from recsys.signals import candidate_rows
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.runs import STAGE_TABLES, RunRecorder
+from recsys.warehouse.session import Session
 
-BATCH_SIZE = 2048
 BASELINE_LENGTH = 100
 # The last split that a request may see, as `split_order` in features.events.
 TRAIN, VALIDATION, TEST, EVERYTHING = 1, 2, 3, 4
 ALL_GROUPS = list(get_args(UserGroup))
 NO_RULES = Rules()
 NO_PAIRS = pl.DataFrame(schema={"request": pl.Int32, "item_key": pl.Int32})
+NO_EVENTS = pl.DataFrame(
+    schema={
+        "request_id": pl.String,
+        "item_key": pl.Int32,
+        "seq": pl.Float64,
+        "occurred_at": pl.Datetime("us"),
+        "rating": pl.Float64,
+        "liked": pl.Boolean,
+    }
+)
 
 
 class Candidates:
@@ -34,27 +47,27 @@ class Candidates:
     def __init__(self, context: Context, last_split: int, k: int = 1, rules: Rules = NO_RULES) -> None:
         self.context = context
         self.session = context.session
-        self._last_split, self._rules = last_split, rules
-        recall = context.settings.recall
+        self._last_split = last_split
+        self._rules: Rules | None = None
+        self._own_events: pl.DataFrame | None = None
+        context.mount()
+        self.session.set(**context.settings.sql_parameters(), last_split=last_split)
+        self.probe(NO_PAIRS)
+        self.hide(NO_PAIRS)
+        self.bring(NO_EVENTS)
+        self.ask_for(k, rules)
+
+    def ask_for(self, k: int, rules: Rules) -> None:
+        """Set the length and the rules of the lists that follow."""
+        recall = self.context.settings.recall
         sizes = [recall.sizes.get(name, recall.per_channel) for name in recall.channels]
         # Any one channel may have to fill a list by itself.
         self._quotas = [max(size, k) for size in sizes]
-        context.mount()
-        self.session.set(
-            **context.settings.sql_parameters() | {"merge_budget": max(context.settings.merge.budget, k)},
-            last_split=last_split,
-            channel_sizes=sizes,
-            largest_quota=max(*self._quotas, BASELINE_LENGTH),
-        )
-        rules.restrict_items(self.session)
-        self.probe(NO_PAIRS)
-        self.hide(NO_PAIRS)
-        if unknown := [name for name in rules.without if name not in recall.channels]:
-            raise RecsysError(
-                f"The model has no channel {unknown[0]!r}. It has: {', '.join(recall.channels)}."
-            )
-        switched_off: dict[str, list[UserGroup]] = {name: [] for name in rules.without}
-        self._groups = recall.groups | switched_off
+        self.session.set(k=k, merge_budget=max(self.context.settings.merge.budget, k), channel_sizes=sizes)
+        if rules != self._rules:
+            self._rules = None  # A refusal can leave them half applied.
+            self._apply(rules)
+            self._rules = rules
 
     def hide(self, pairs: pl.DataFrame) -> None:
         """Have these (request, item_key) pairs left out of the requests' histories."""
@@ -64,61 +77,89 @@ class Candidates:
         """Have these (request, item_key) pairs scored too, whether or not they are candidates."""
         self.session.put("scope.probes", pairs.select("request", "item_key"))
 
+    def bring(self, events: pl.DataFrame) -> None:
+        """Have these events, shaped like NO_EVENTS, added to their requests' histories."""
+        if events is not self._own_events:
+            self.session.put("scope.own_events", events.select(NO_EVENTS.columns))
+            self._own_events = events
+
     def batches(self, requests: pl.DataFrame, description: str) -> Iterator[None]:
         """Stop at each batch of requests (request, request_id, user_id, user_key, as_of, last_seq)."""
-        for batch in track(list(requests.iter_slices(BATCH_SIZE)), description):
+        for batch in track(list(batching.cut(self.session, requests)), description):
             self._process_batch(batch)
             yield
-
-    def add_baselines(self, channels: Sequence[str]) -> None:
-        """Fill `work.baselines` with the lists that these channels would give the batch by themselves."""
-        self.session.set(baselines=list(channels))
-        for index, name in enumerate(channels):
-            self._propose(name, index, BASELINE_LENGTH, ALL_GROUPS, "work.baselines")
-
-    def _process_batch(self, batch: pl.DataFrame) -> None:
-        self.recall(batch)
 
     def recall(self, batch: pl.DataFrame) -> None:
         """Make these requests the batch, and fill `work.recall` for them."""
         self.session.put("work.batch", batch.with_columns(last_split=pl.lit(self._last_split, pl.Int8)))
-        self.session.set(min_seq=batch["last_seq"].min(), max_seq=batch["last_seq"].max())
-        settings = self.context.settings.recall
-        for index, (name, quota) in enumerate(zip(settings.channels, self._quotas, strict=True)):
-            self._propose(name, index, quota, self._groups.get(name, ALL_GROUPS), "work.recall")
+        cursors = sorted(set(batch["last_seq"]))
+        first_hour, last_hour = (
+            cast("datetime", time).replace(minute=0, second=0, microsecond=0)
+            for time in (batch["as_of"].min(), batch["as_of"].max())
+        )
+        # What depends on these alone serves every batch that is made at about the same time.
+        self.session.set(
+            cursors=cursors,
+            min_seq=cursors[0],
+            max_seq=cursors[-1],
+            first_time=first_hour,
+            last_time=last_hour + timedelta(hours=1, microseconds=-1),
+        )
+        self._propose("work.recall", self.context.settings.recall.channels, self._quotas, self._groups)
 
-    def _propose(self, channel: str, index: int, quota: int, groups: Sequence[str], table: str) -> None:
-        scores = f"channels.{channel}"
-        self.session.set(quota=quota)
-        if compute := CHANNELS[channel].scores:
-            self.session.put(scores, compute(self.context))
-        self.session.need(scores)
-        self.session.append(table, "work.best_eligible", scores=scores, channel_index=index, groups=groups)
+    def add_baselines(self, channels: Sequence[str]) -> None:
+        """Fill `work.baselines` with the lists that these channels would give the batch by themselves."""
+        self.session.set(baselines=list(channels))
+        self._propose("work.baselines", channels, [BASELINE_LENGTH] * len(channels), [ALL_GROUPS] * len(channels))
+
+    def _apply(self, rules: Rules) -> None:
+        recall = self.context.settings.recall
+        if unknown := [name for name in rules.without if name not in recall.channels]:
+            raise RecsysError(
+                f"The model has no channel {unknown[0]!r}. It has: {', '.join(recall.channels)}."
+            )
+        self._groups = [
+            [] if name in rules.without else recall.groups.get(name, ALL_GROUPS) for name in recall.channels
+        ]
+        rules.restrict_items(self.session)
+
+    def _process_batch(self, batch: pl.DataFrame) -> None:
+        self.recall(batch)
+
+    def _propose(
+        self, table: str, channels: Sequence[str], quotas: list[int], groups: Sequence[Sequence[str]]
+    ) -> None:
+        parts: list[str | pl.DataFrame] = []
+        quota_of = dict(zip(channels, quotas, strict=True))
+        self.session.set(quota_of=quota_of)
+        with one_blas_thread():
+            for name, quota in quota_of.items():
+                self.session.set(quota=quota)
+                compute = CHANNELS[name].scores
+                parts.append(compute(self.context) if compute else f"channels.{name}")
+        self.session.combine(table, "work.best_eligible", parts, quotas=quotas, groups=groups)
 
 
 class Pipeline(Candidates):
     """Recall, merge, rank and rerank."""
 
-    def __init__(self, context: Context, ranker_folder: Path, last_split: int, k: int, rules: Rules) -> None:
-        super().__init__(context, last_split, k, rules)
-        settings = context.settings
+    def __init__(
+        self, session: Session, model: Model, last_split: int, k: int = 1, rules: Rules = NO_RULES
+    ) -> None:
+        settings, ranker_folder = model.settings, model.folder / "ranker"
+        super().__init__(Context(session, settings, model.folder / "recall"), last_split, k, rules)
         ranker = RANKERS[settings.ranker.kind]
         self.encoder = Encoder(self.session, settings.ranker, ranker_folder)
         self.scorer = ranker.load(ranker_folder / ranker.file)
-        self.session.set(k=k)
-        rules.diversify(self.session, settings.diversity, k)
 
-    def _process_batch(self, batch: pl.DataFrame) -> None:
-        self.recall(batch)
-        self.rows = candidate_rows(self.context)
-        scores = self.scorer(self.encoder(self.rows))
-        self.session.put("work.scores", pl.DataFrame({"score": scores}).with_row_index("candidate"))
-        if self.context.settings.diversity.strict:
-            self._require_rules_met()
+    def ask_for(self, k: int, rules: Rules) -> None:
+        super().ask_for(k, rules)
+        self.session.set(diversity_places=self.context.settings.diversity.places or k)
 
-    def keep(self, recorder: RunRecorder, *, features: bool) -> None:
-        """Set aside the batch's stages and, if asked, its ranking features."""
-        recorder.keep(STAGE_TABLES)
+    def keep(self, recorder: RunRecorder, final: pl.DataFrame, *, features: bool) -> None:
+        """Set aside the batch's stages, given its `output.final`, and if asked its ranking features."""
+        recorder.keep(table for table in STAGE_TABLES if table != "stages.final")
+        recorder.add("stages.final", final.drop("request"))
         if features:
             values = vector_column("feature_values", np.ascontiguousarray(self.rows.features))
             self.session.put("work.feature_values", values.to_frame().with_row_index("candidate"))
@@ -126,15 +167,29 @@ class Pipeline(Candidates):
 
     def protocol(self) -> dict[str, object]:
         """What a recorded run says of how it was made."""
+        rules = self._rules or NO_RULES
         return {
             "k": self.session.parameter("k"),
             "last_split": self._last_split,
             "repeats": self.context.settings.repeats,
-            "where": self._rules.where,
-            "max_run": dict(self._rules.max_run),
-            "without": list(self._rules.without),
+            "where": rules.where,
+            "match": {name: list(values) for name, values in rules.match.items()},
+            "max_run": dict(rules.max_run),
+            "without": list(rules.without),
             "features": self.encoder.scaler["feature"].to_list(),
         }
+
+    def _apply(self, rules: Rules) -> None:
+        super()._apply(rules)
+        rules.diversify(self.session, self.context.settings.diversity)
+
+    def _process_batch(self, batch: pl.DataFrame) -> None:
+        self.recall(batch)
+        self.rows = candidate_rows(self.context)
+        scores = self.scorer(self.encoder(self.rows))
+        self.session.put("work.scores", pl.DataFrame({"candidate": np.arange(len(scores)), "score": scores}))
+        if self.context.settings.diversity.strict:
+            self._require_rules_met()
 
     def _require_rules_met(self) -> None:
         relaxed = self.session.query("work.relaxed_requests")["request_id"]

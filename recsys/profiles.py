@@ -11,11 +11,11 @@ from recsys.vector_search import Vectors
 
 def histories(profile: pl.DataFrame, items: Vectors) -> Iterator[tuple[int, Floats, Floats]]:
     """Each request of (request, item_key, weight) rows that has items with vectors, with their weights."""
-    rows = profile.with_columns(row=items.positions(profile["item_key"])).filter(pl.col("row") >= 0)
+    requests, places = profile["request"].to_numpy(), items.positions(profile["item_key"])
     # A fixed order keeps the sums the same to the last bit.
-    requests, places, weights = (
-        c.to_numpy() for c in rows.sort("request", "row").select("request", "row", "weight")
-    )
+    order = np.argsort((requests.astype(np.int64) << 32) + places)
+    order = order[places[order] >= 0]
+    requests, places, weights = requests[order], places[order], profile["weight"].to_numpy()[order]
     starts = np.flatnonzero(np.diff(requests, prepend=-1))
     for start, end in zip(starts, [*starts[1:], len(requests)], strict=False):
         yield requests[start], weights[start:end], items.values[places[start:end]]

@@ -7,9 +7,10 @@ import polars as pl
 from recsys.asking import one_request
 from recsys.compare import evaluated_run
 from recsys.evaluate import Evaluation, Protocol, recorded_validation, results
-from recsys.explain import Explainer, Explanation
+from recsys.explain import Explanation
 from recsys.model_folder import Model
 from recsys.pipeline import NO_RULES
+from recsys.recommender import Recommender
 from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
 
@@ -34,7 +35,7 @@ def report(warehouse: Warehouse, model: Model, protocol: Protocol) -> Report:
         is_current = model.is_current(session)
     run_id = evaluated_run(warehouse, model, protocol) if model.settings.holdout and is_current else None
     with Session() as session, warehouse.reading(session):
-        explainer = Explainer(session, model, SAMPLE_LIST_LENGTH, NO_RULES)
+        recommender = Recommender(session, model)
         users = session.query("output.sample_users")["user_id"]
         return Report(
             model,
@@ -42,7 +43,7 @@ def report(warehouse: Warehouse, model: Model, protocol: Protocol) -> Report:
             session.read("features.profile"),
             session.query("output.event_times"),
             session.query("output.event_counts"),
-            [explainer.explain(one_request(user, None), None) for user in users],
+            [recommender.explain(one_request(user), None, SAMPLE_LIST_LENGTH, NO_RULES) for user in users],
             None if run_id is None else session.select("from eval.funnel(?)", run_id),
             None if run_id is None else session.select("from stages.overlap(?)", run_id),
         )

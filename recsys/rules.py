@@ -20,6 +20,8 @@ class Rules:
     """A SQL predicate over `features.item_details`."""
     allow: Sequence[str] | None = None
     deny: Sequence[str] = ()
+    match: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each of some attributes, the values of which an item needs one."""
     max_run: Mapping[str, int] = field(default_factory=dict)
     """Diversity rules, over the model's own. Zero lifts one."""
     without: Sequence[str] = ()
@@ -30,27 +32,30 @@ class Rules:
         lists = {"matching": self._matching(session), "allowed": self.allow or (), "denied": self.deny}
         for name, ids in lists.items():
             session.put(f"scope.{name}", pl.DataFrame({"item_id": ids}, {"item_id": pl.String}))
+        require_attributes(session, list(self.match), "match")
+        wanted = {_attribute(session, name): values for name, values in self.match.items()}
+        pairs = [(name, value) for name, values in wanted.items() for value in values]
+        schema = dict.fromkeys(("attribute", "attribute_value"), pl.String)
+        session.put("scope.wanted", pl.DataFrame(pairs, schema, orient="row"))
+        session.set(wanted_attributes=len(wanted))
         for name in ("allowed", "denied"):
             if len(lists[name]):
                 report_unknown_ids(session, f"scope.{name}", "item")
-        if self.where is not None or self.allow is not None or self.deny:
-            log.info("The rules let %s items through", f"{len(session.read('scope.permitted')):,}")
+        if self.where is not None or self.allow is not None or self.deny or self.match:
+            session.need("scope.permitted")
+            count = session.select("select count(*) from scope.permitted").item()
+            log.info("The rules let %s items through", f"{count:,}")
 
-    def diversify(self, session: Session, settings: Diversity, k: int) -> None:
-        genre = session.row("meta.log")["genre_attribute"]
-        require_attributes(session, list(self.max_run))
+    def diversify(self, session: Session, settings: Diversity) -> None:
+        require_attributes(session, list(self.max_run), "diversify by")
         if min(self.max_run.values(), default=0) < 0:
             raise RecsysError("A longest run cannot be negative. Use 0 to lift a rule.")
         longest = {
-            genre if name == GENRE else name: places
+            _attribute(session, name): places
             for name, places in [*settings.max_run.items(), *self.max_run.items()]
         }
         rules = {name: places for name, places in longest.items() if name and places}
-        session.set(
-            diversity_places=settings.places or k,
-            diversity_attributes=list(rules),
-            diversity_max_runs=list(rules.values()),
-        )
+        session.set(diversity_attributes=list(rules), diversity_max_runs=list(rules.values()))
 
     def _matching(self, session: Session) -> pl.Series | tuple[()]:
         if self.where is None:
@@ -72,8 +77,8 @@ def report_unknown_ids(session: Session, table: str, entity: str) -> None:
         log.info("%d %s ids are not in the warehouse, such as %r", len(ids), entity, ids[0])
 
 
-def require_attributes(session: Session, names: Sequence[str]) -> None:
-    """Refuse a diversity rule on an attribute that no item has."""
+def require_attributes(session: Session, names: Sequence[str], purpose: str) -> None:
+    """Refuse a rule on an attribute that no item has."""
     if set(names) <= {GENRE}:
         return
     known = session.select(
@@ -82,6 +87,11 @@ def require_attributes(session: Session, names: Sequence[str]) -> None:
     for name in names:
         if name != GENRE and name not in known["attribute"]:
             raise RecsysError(
-                f"Items have no attribute {name!r} to diversify by. "
+                f"Items have no attribute {name!r} to {purpose}. "
                 f"They have: {', '.join(known['attribute'])}."
             )
+
+
+def _attribute(session: Session, name: str) -> str | None:
+    """`genre` stands for the log's genre attribute, if it has one."""
+    return session.row("meta.log")["genre_attribute"] if name == GENRE else name

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from importlib.resources import files
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -30,6 +30,9 @@ UserGroup = Literal["warm", "short_history", "unseen_user", "no_history", "cold_
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+
+S = TypeVar("S", bound=Section)
 
 
 class Retriever(Section):
@@ -254,11 +257,15 @@ def load_settings(preset: str, config: Path | None, overrides: Mapping[str, obje
         for part in reversed(key.split(".")):
             nested = {part: nested}
         values = _overlay(values, nested)
+    return validated(Settings, _overlay(values, _implied(validated(Settings, values))))
+
+
+def validated(kind: type[S], values: dict[str, Any], manual: str = "docs/settings.md") -> S:
     try:
-        return Settings.model_validate(_overlay(values, _implied(Settings.model_validate(values))))
+        return kind.model_validate(values)
     except ValidationError as error:
         problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-        raise RecsysError(f"Invalid settings ({problems}). docs/settings.md lists them all.") from error
+        raise RecsysError(f"Invalid settings ({problems}). {manual} lists them all.") from error
 
 
 def read_config(path: Path) -> dict[str, Any]:
@@ -267,8 +274,8 @@ def read_config(path: Path) -> dict[str, Any]:
     except (OSError, ValueError) as error:
         raise RecsysError(f"Cannot read the config file {path}: {error}") from error
     for key, table in config.items():
-        if key not in ("source", "train") or not isinstance(table, dict):
-            raise RecsysError(f"{path} has an unknown entry {key!r}. Settings go under [source] or [train].")
+        if key not in ("source", "train", "serve") or not isinstance(table, dict):
+            raise RecsysError(f"{path} has an unknown entry {key!r}. Settings go under [source], [train] or [serve].")
     return config
 
 

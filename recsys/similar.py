@@ -2,13 +2,11 @@
 
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from recsys.content import content_vectors
 from recsys.context import Context
-from recsys.model_folder import Model
-from recsys.pipeline import EVERYTHING, Candidates
-from recsys.rules import Rules
 from recsys.vector_search import item_vectors
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.session import Session
@@ -16,26 +14,22 @@ from recsys.warehouse.session import Session
 Likeness = Literal["behaviour", "content"]
 
 
-def similar(session: Session, model: Model, item_id: str, by: Likeness, k: int, rules: Rules) -> pl.DataFrame:
+def similar(context: Context, item_id: str, by: Likeness) -> pl.DataFrame:
     """Rows of (rank, item_id, title, score), where the score is a cosine."""
-    context = Candidates(
-        Context(session, model.settings, model.folder / "recall"), EVERYTHING, k, rules
-    ).context
+    session = context.session
     if by not in ("behaviour", "content"):
         raise RecsysError(f"Items are alike by 'behaviour' or by 'content', not by {by!r}.")
-    if by == "content" and not (context.recall_folder / "content_vectors.parquet").exists():
-        raise RecsysError(f"The model {model.name!r} has no content vectors. Run `recsys train`.")
+    if by == "content" and "model.content_vectors" not in context.tables:
+        raise RecsysError("The model has no content vectors. Run `recsys train`.")
     vectors = content_vectors(context) if by == "content" else item_vectors(session, "scope.item_vectors")
     (row,) = vectors.positions(pl.Series([item_key(session, item_id)]))
     if row < 0:
         lack = "has no text that the model can read" if by == "content" else "had no events in training"
         other = "behaviour" if by == "content" else "content"
         raise RecsysError(f"The item {item_id!r} {lack}. Try --by {other}.")
-    session.put(
-        "work.matches",
-        pl.DataFrame({"item_key": vectors.keys, "score": vectors.values @ vectors.values[row]}),
-    )
-    return session.query("output.similar_items", item_id=item_id, k=k)
+    scores = np.vecdot(vectors.values, vectors.values[row])
+    session.put("work.matches", pl.DataFrame({"item_key": vectors.keys, "score": scores}))
+    return session.query("output.similar_items", item_id=item_id)
 
 
 def item_key(session: Session, item_id: str) -> int:

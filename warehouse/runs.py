@@ -24,9 +24,7 @@ class RunRecorder:
     def keep(self, tables: Iterable[str]) -> None:
         """Set aside the current batch's rows of these tables, as the script of `output/` gives them."""
         for table in tables:
-            self.add(
-                table, self._session.query(f"output.{table.partition('.')[2]}").drop("request", strict=False)
-            )
+            self.add(table, self._session.query(f"output.{table.partition('.')[2]}"))
 
     def add(self, table: str, rows: pl.DataFrame) -> None:
         part = self._folder / f"{table}-{len(self._parts[table])}.parquet"

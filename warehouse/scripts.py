@@ -9,7 +9,7 @@ from graphlib import TopologicalSorter
 from importlib.resources import files
 
 STORED_SCHEMAS = ("meta", "raw", "checks", "features", "stages", "eval")
-SCRATCH_SCHEMAS = ("incoming", "fit", "model", "scope", "work", "channels")
+SCRATCH_SCHEMAS = ("incoming", "fit", "model", "scope", "work")
 
 _COMMENT = re.compile(r"^\s*--.*$", re.MULTILINE)
 _REFERENCE = re.compile(rf"\b(?:{'|'.join(STORED_SCHEMAS + SCRATCH_SCHEMAS)})\.\w+")
@@ -31,6 +31,11 @@ class Script:
         """The comment that opens the file."""
         header = self.text[: self.text.index("\n" + _COMMENT.sub("", self.text).strip()[:6])]
         return " ".join(line.removeprefix("--").strip() for line in header.splitlines())
+
+    @property
+    def subquery(self) -> str:
+        """A script that is one query, in a form that another statement can hold."""
+        return f"({self.text.rstrip().removesuffix(';')})"
 
     @property
     def object_type(self) -> str:
@@ -79,6 +84,7 @@ def reachable_from(names: Iterable[str]) -> set[str]:
     return reached
 
 
+@cache
 def stored_digest() -> str:
     """A digest of the definitions that a warehouse stores, to notice when another release wrote them."""
     texts = (script.text for name, script in scripts().items() if schema_of(name) in STORED_SCHEMAS)

@@ -1,6 +1,6 @@
 """A DuckDB connection that builds scratch tables on demand and passes Polars frames in and out."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self, TypeVar, cast
@@ -11,6 +11,17 @@ import polars as pl
 from recsys.warehouse.scripts import SCRATCH_SCHEMAS, schema_of, scripts
 
 T = TypeVar("T")
+# The optimisers that keep a query from reading whole tables. On few rows, the others cost more than they save.
+ESSENTIAL_OPTIMISERS = [
+    "build_side_probe_side",
+    "cte_inlining",
+    "expression_rewriter",
+    "filter_pushdown",
+    "join_filter_pushdown",
+    "row_group_pruner",
+    "top_n",
+    "unused_columns",
+]
 
 
 def literal(text: str | Path) -> str:
@@ -32,6 +43,7 @@ class Session:
         self.db.execute("set enable_progress_bar = false; set timezone = 'UTC'")
         for schema in SCRATCH_SCHEMAS:
             self.db.execute(f"attach ':memory:' as {schema}")
+        self._plans_lightly = False
         self._parameters: dict[str, Any] = {}
         self._made_from: dict[str, frozenset[str]] = {}
         self._memos: dict[str, Any] = {}
@@ -47,6 +59,15 @@ class Session:
     def close(self) -> None:
         self.db.close()
         self._scratch.cleanup()
+
+    def plan_lightly(self, lightly: bool) -> None:
+        """Say whether the statements that follow work on so few rows that planning is most of their cost."""
+        if lightly != self._plans_lightly:
+            spared = self.db.execute(
+                "select string_agg(name) from duckdb_optimizers() where name not in ?", [ESSENTIAL_OPTIMISERS]
+            ).fetchall()[0][0]
+            self.db.execute(f"set disabled_optimizers = {literal(spared if lightly else '')}")
+            self._plans_lightly = lightly
 
     def set(self, **parameters: object) -> None:
         """Give values to the scripts' `$name` parameters."""
@@ -68,21 +89,23 @@ class Session:
         (statement,) = self._prepared(name)
         return self.db.sql(statement, params=self._values(statement, arguments))
 
-    def append(self, table: str, name: str, **arguments: object) -> None:
-        """Add the rows of a query to a scratch table, before anything is made from that table."""
-        self.need(table)
-        self.relation(name, **arguments).insert_into(table)
-
     def query(self, name: str, **arguments: object) -> pl.DataFrame:
         return pl.DataFrame(self.relation(name, **arguments))
 
+    def arrays(self, name: str, **arguments: object) -> dict[str, Any]:
+        """A query's columns as NumPy arrays, masked where they have nulls."""
+        (statement,) = self._prepared(name)
+        return self.db.execute(statement, self._values(statement, arguments)).fetchnumpy()
+
     def select(self, sql: str, *values: object) -> pl.DataFrame:
         """The rows of a one-line read of a table, view or macro."""
-        return pl.DataFrame(self.db.sql(sql, params=values))
+        return pl.DataFrame(self.db.sql(self._parsed(sql)[0], params=values))
 
     def read(self, table: str) -> pl.DataFrame:
         self.need(table)
-        return self.select("from query_table(?)", table)
+        if schema_of(table) == "work":  # Small, and often read several times in one batch.
+            return self.memo(f"rows of {table}", [table], lambda: self.select(f"from {table}"))
+        return self.select(f"from {table}")
 
     def row(self, table: str) -> dict[str, Any]:
         """The row of a one-row table."""
@@ -90,11 +113,24 @@ class Session:
 
     def put(self, table: str, frame: pl.DataFrame) -> None:
         """Supply a scratch table."""
-        self.db.register("supplied", frame)
-        self.db.execute(f"create or replace table {table} as from supplied")
-        self.db.unregister("supplied")
-        self.forget(table)
-        self._made_from[table] = frozenset()
+        self._supply(table, "from recsys_supplied", frame, {})
+
+    def combine(self, table: str, name: str, parts: Sequence[str | pl.DataFrame], **arguments: object) -> None:
+        """Supply a scratch table with the rows of a query that reads `parts`.
+
+        That relation has the rows of these queries and like-shaped frames, each with its index as `part`.
+        It takes one statement, and a small batch spends most of its time on planning statements.
+        """
+        queries = {index: part for index, part in enumerate(parts) if isinstance(part, str)}
+        frames = [
+            part.with_columns(part=index) for index, part in enumerate(parts) if not isinstance(part, str)
+        ]
+        for script in (*queries.values(), name):
+            self._build_sources(script)
+        selects = [f"select *, {index} as part from {scripts()[part].subquery}" for index, part in queries.items()]
+        union = " union all by name ".join(selects + ["from recsys_supplied"] * bool(frames))
+        frame = pl.concat(frames or [pl.DataFrame()], how="vertical_relaxed")
+        self._supply(table, f"with parts as ({union}) from {scripts()[name].subquery}", frame, arguments)
 
     def need(self, table: str) -> None:
         """Build a scratch table, unless it is up to date."""
@@ -120,6 +156,10 @@ class Session:
         self.forget(table)
         self._mounts[table] = parquet
 
+    def load_mounted(self) -> None:
+        for table in self._mounts:
+            self.need(table)
+
     def clear(self, schema: str) -> None:
         """Forget a schema's tables, mounted or built."""
         for table in [*self._mounts, *self._made_from]:
@@ -137,12 +177,26 @@ class Session:
         for dependent in [table for table, sources in self._made_from.items() if name in sources]:
             self.forget(dependent)
 
+    def _supply(self, table: str, query: str, frame: pl.DataFrame, arguments: dict[str, object]) -> None:
+        (statement,) = self._parsed(f"create or replace table {table} as {query}")
+        # DuckDB finds this variable by its name. A bare stream spares it the import of PyArrow.
+        recsys_supplied = frame.__arrow_c_stream__()  # noqa: F841
+        self.db.execute(statement, self._values(statement, arguments))
+        self.forget(table)
+        self._made_from[table] = frozenset()
+
     def _prepared(self, name: str) -> list[duckdb.Statement]:
+        self._build_sources(name)
+        return self._parsed(scripts()[name].text)
+
+    def _build_sources(self, name: str) -> None:
         for table in sorted(scripts()[name].references):
             self.need(table)
-        if name not in self._statements:
-            self._statements[name] = self.db.extract_statements(scripts()[name].text)
-        return self._statements[name]
+
+    def _parsed(self, sql: str) -> list[duckdb.Statement]:
+        if sql not in self._statements:
+            self._statements[sql] = self.db.extract_statements(sql)
+        return self._statements[sql]
 
     def _values(self, statement: duckdb.Statement, arguments: dict[str, object]) -> dict[str, object]:
         available = self._parameters | arguments

@@ -5,9 +5,11 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import mkdtemp
 
 import duckdb
 
+from recsys.warehouse.digests import stamps
 from recsys.warehouse.errors import EmptyWarehouseError, RecsysError
 from recsys.warehouse.scripts import STORED_SCHEMAS, in_dependency_order, stored_digest
 from recsys.warehouse.session import Session, literal
@@ -61,15 +63,36 @@ class Warehouse:
 
     @contextmanager
     def snapshot(self, session: Session) -> Iterator[None]:
-        """Attach a private copy, so that long work blocks no other process."""
-        copy = session.scratch / self.file.name
-        with self.reading(session):
-            # The log goes first: closing any handle on the main file gives up this process's lock on it.
-            with suppress(FileNotFoundError):
-                shutil.copyfile(f"{self.file}.wal", f"{copy}.wal")
-            shutil.copyfile(self.file, copy)
-        with self._attached(session, copy, "read_only"):
+        """Attach a private copy, so that long work blocks no other process and writes nothing here."""
+        self._require_file()
+        copy = Warehouse(Path(mkdtemp(dir=session.scratch)))
+        with self._attached(session, self.file, "read_only"):
+            self._stored_digest(session, required=True)
+            settled = self.stamp()
+        # A large copy takes longer than a writer waits, so the lock is held only if one got in between.
+        self._copy_to(copy)
+        if self.stamp() != settled:
+            with self._attached(session, self.file, "read_only"):
+                self._copy_to(copy)
+        with copy.reading(session):
+            # DuckDB has it open, and with no name it cannot outlive a process that is killed.
+            shutil.rmtree(copy.folder, ignore_errors=True)
             yield
+
+    def stamp(self) -> list[tuple[int, int, int]]:
+        """A value that changes with every write."""
+        return stamps([self.file, self._log])
+
+    @property
+    def _log(self) -> Path:
+        return self.file.with_name(f"{self.file.name}.wal")
+
+    def _copy_to(self, other: "Warehouse") -> None:
+        other._log.unlink(missing_ok=True)
+        # The log goes first: closing any handle on the main file gives up this process's lock on it.
+        with suppress(FileNotFoundError):
+            shutil.copyfile(self._log, other._log)
+        shutil.copyfile(self.file, other.file)
 
     def _require_file(self) -> None:
         if not self.file.exists():

@@ -10,12 +10,15 @@ from recsys.cli.options import (
     AsOfOption,
     DenyOption,
     KOption,
+    MatchOption,
+    EventsOption,
     MaxRunOption,
     ModelOption,
     ReportFormatOption,
     WarehouseOption,
     WhereOption,
     connect,
+    parse_matches,
     parse_max_runs,
 )
 from recsys.cli.terminal import print_json, printable, show
@@ -27,11 +30,13 @@ SHOWN_EVENTS = 10
 
 
 def explain(
-    user: Annotated[str, typer.Option(help="The user's id.")],
+    user: Annotated[str | None, typer.Option(help="The user's id.")] = None,
     item: Annotated[str | None, typer.Option(help="An item, shown or not. Default: the whole list.")] = None,
+    events: EventsOption = None,
     as_of: AsOfOption = None,
     k: KOption = 20,
     where: WhereOption = None,
+    match: MatchOption = None,
     allow: AllowOption = None,
     deny: DenyOption = None,
     max_run: MaxRunOption = None,
@@ -43,10 +48,11 @@ def explain(
     result = connect(warehouse).explain(
         user,
         item,
+        events=events,
         as_of=as_of,
         k=k,
         model=model,
-        where=where,
+        where=where, match=parse_matches(match),
         allow=allow,
         deny=deny or (),
         max_run=parse_max_runs(max_run),

@@ -13,12 +13,15 @@ from recsys.cli.options import (
     FormatOption,
     KeepFeaturesOption,
     KOption,
+    MatchOption,
+    EventsOption,
     MaxRunOption,
     ModelOption,
     OutputOption,
     WarehouseOption,
     WhereOption,
     connect,
+    parse_matches,
     parse_max_runs,
 )
 from recsys.cli.terminal import choose_format, emit
@@ -26,6 +29,7 @@ from recsys.cli.terminal import choose_format, emit
 
 def recommend(
     user: Annotated[str | None, typer.Option(help="One user's id.")] = None,
+    events: EventsOption = None,
     everyone: Annotated[bool, typer.Option("--all", help="Every user.")] = False,
     requests: Annotated[
         Path | None, typer.Option(help="File of user_id and, optionally, as_of, request_id.")
@@ -33,12 +37,13 @@ def recommend(
     as_of: AsOfOption = None,
     k: KOption = 20,
     where: WhereOption = None,
+    match: MatchOption = None,
     allow: AllowOption = None,
     deny: DenyOption = None,
     max_run: MaxRunOption = None,
     record: Annotated[
         bool | None,
-        typer.Option("--record/--no-record", help="Record a run. Default: yes, except for --user."),
+        typer.Option("--record/--no-record", help="Record a run. Default: yes, except for one request."),
     ] = None,
     keep_features: KeepFeaturesOption = False,
     model: ModelOption = None,
@@ -50,12 +55,13 @@ def recommend(
     form = choose_format(form, output)
     lists = connect(warehouse).recommend(
         user,
+        events=events,
         requests=requests,
         all_users=everyone,
         as_of=as_of,
         k=k,
         model=model,
-        where=where,
+        where=where, match=parse_matches(match),
         allow=allow,
         deny=deny or (),
         max_run=parse_max_runs(max_run),

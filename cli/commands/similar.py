@@ -8,11 +8,13 @@ from recsys.cli.options import (
     DEFAULT_WAREHOUSE,
     FormatOption,
     KOption,
+    MatchOption,
     ModelOption,
     OutputOption,
     WarehouseOption,
     WhereOption,
     connect,
+    parse_matches,
 )
 from recsys.cli.terminal import choose_format, emit
 
@@ -24,6 +26,7 @@ def similar(
     ] = "behaviour",
     k: KOption = 20,
     where: WhereOption = None,
+    match: MatchOption = None,
     model: ModelOption = None,
     form: FormatOption = None,
     output: OutputOption = None,
@@ -31,5 +34,5 @@ def similar(
 ) -> None:
     """List the items most like one item."""
     form = choose_format(form, output)
-    items = connect(warehouse).similar(item, by=by, k=k, where=where, model=model)
+    items = connect(warehouse).similar(item, by=by, k=k, where=where, match=parse_matches(match), model=model)
     emit(items, f"Like {item}, by {by}", form, output)

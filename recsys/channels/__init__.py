@@ -17,7 +17,7 @@ Table = Callable[[Context], pl.DataFrame]
 
 @dataclass(frozen=True)
 class Channel:
-    """By default, the channel `name` is the table that `sql/channels/<name>.sql` defines."""
+    """By default, the channel `name` is the query `sql/channels/<name>.sql`."""
 
     scores: Table | None = None
     """Gives the batch's (request, item_key, score) rows, for a channel that searches vectors."""

@@ -5,6 +5,7 @@ import polars as pl
 from recsys.arrays import unit_rows, vector_column
 from recsys.context import Context
 from recsys.extras import optional
+from recsys.parallel import one_blas_thread
 from recsys.vector_search import nearest_neighbours
 from recsys.warehouse.errors import RecsysError
 
@@ -21,7 +22,7 @@ def fit(context: Context) -> pl.DataFrame:
     centres, contexts, times = (column.to_numpy() for column in counts)
     confidences = csr_matrix(((1 + settings.alpha * times).astype("float32"), (centres, contexts)))
     # implicit runs its own threads, and BLAS's would compete with them.
-    with optional("threadpoolctl").threadpool_limits(1, "blas"):
+    with one_blas_thread():
         als = optional("implicit.cpu.als").AlternatingLeastSquares(
             factors=settings.dimensions,
             regularization=settings.regularisation,

@@ -1,4 +1,4 @@
-"""Item neighbours by retriever vector, for `sql/channels/similarity.sql`."""
+"""Item neighbours by retriever vector."""
 
 import polars as pl
 

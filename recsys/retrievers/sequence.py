@@ -16,9 +16,9 @@ def bucket(logarithms: Array) -> Ints:
 def inputs(context: Context) -> tuple[Array, dict[str, Array]]:
     """`items`, `reactions` and `gaps` are [n, context], left-padded; `waits` and `lengths` are [n, 1]."""
     visits = context.session.read("work.visits")
-    events = context.session.query("work.sequence_inputs")
+    events = context.session.arrays("work.sequence_inputs")
     requests, width = visits["request"].to_numpy(), context.settings.retriever.context
-    places = np.searchsorted(requests, events["request"]), width - events["recency"].to_numpy()
+    places = np.searchsorted(requests, events["request"]), width - events["recency"]
 
     def padded(values: Array) -> Ints:
         rows = np.zeros((len(requests), width), np.int32)
@@ -26,9 +26,9 @@ def inputs(context: Context) -> tuple[Array, dict[str, Array]]:
         return rows
 
     return requests, {
-        "items": padded(events["item_code"].to_numpy()),
-        "reactions": padded(events["reaction"].to_numpy()),
-        "gaps": padded(bucket(events["gap"].to_numpy())),
+        "items": padded(events["item_code"]),
+        "reactions": padded(events["reaction"]),
+        "gaps": padded(bucket(events["gap"])),
         "waits": bucket(visits["wait"].to_numpy())[:, None],
         "lengths": bucket(np.log1p(visits["events"].to_numpy()))[:, None],
     }

@@ -1,7 +1,7 @@
 """Groups of numeric ranking features.
 
-The signal `name` is the query `sql/signals/<name>.sql`, or a function here that yields such results: rows of
-`candidate` and feature columns. A missing row or a null is a zero.
+The signal `name` is the query `sql/signals/<name>.sql`, or a function here that yields such results: `candidate`
+and feature columns. A missing row or a null is a zero.
 """
 
 from collections.abc import Callable, Iterator
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from recsys.arrays import Floats
+from recsys.arrays import Columns, Floats
 from recsys.channels import content, taste
 from recsys.context import Context
 from recsys.registry import Registry
@@ -18,11 +18,11 @@ from recsys.signals import channels, factors
 from recsys.signals.vectors import scored_in
 from recsys.warehouse.scripts import schema_of, scripts
 
-Signal = Callable[[Context], Iterator[pl.DataFrame]]
+Signal = Callable[[Context], Iterator[Columns]]
 
 
 def _query(script: str) -> Signal:
-    return lambda context: iter([context.session.query(script)])
+    return lambda context: iter([context.session.arrays(script)])
 
 
 SIGNALS: Registry[Signal] = Registry(
@@ -48,12 +48,12 @@ class Rows:
 
 def candidate_rows(context: Context) -> Rows:
     """The features of the batch's candidates, in candidate order."""
-    pairs = context.session.read("work.candidates").select("request", "user_key", "item_key")
-    frames = [frame for name in context.settings.ranker.signals for frame in SIGNALS[name](context)]
-    names = [name for frame in frames for name in frame.columns[1:]]
+    pairs = context.session.read("work.candidates")[["request", "user_key", "item_key"]]
+    parts = [part for name in context.settings.ranker.signals for part in SIGNALS[name](context)]
+    names = [name for part in parts for name in part if name != "candidate"]
     columns = np.zeros((len(names), len(pairs)), np.float32)
-    for frame in frames:
-        candidates = frame["candidate"].to_numpy().astype(np.intp)
-        for feature in frame.drop("candidate").cast(pl.Float32).fill_null(0):
-            columns[names.index(feature.name), candidates] = feature.to_numpy()
+    for part in parts:
+        candidates = part.pop("candidate").astype(np.intp)
+        for name, values in part.items():
+            columns[names.index(name)][candidates] = values.filled(0) if hasattr(values, "mask") else values
     return Rows(pairs, names, columns.T)

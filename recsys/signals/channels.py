@@ -2,15 +2,22 @@
 
 from collections.abc import Iterator
 
-import polars as pl
+import numpy as np
 
+from recsys.arrays import Columns
 from recsys.channels import CHANNELS
 from recsys.context import Context
 
 
-def features(context: Context) -> Iterator[pl.DataFrame]:
-    for index, name in enumerate(context.settings.recall.channels):
-        frame = context.session.query(
-            "signals.channels", channel_index=index, score_is_count=CHANNELS[name].score_is_count
-        )
-        yield frame.rename({column: f"{name}_{column}" for column in frame.columns[1:]})
+def features(context: Context) -> Iterator[Columns]:
+    names = context.settings.recall.channels
+    are_counts = [CHANNELS[name].score_is_count for name in names]
+    rows = context.session.arrays("signals.channels", score_is_count=are_counts)
+    for index, name in enumerate(names):
+        own = np.flatnonzero(rows["channel_index"] == index)
+        yield {
+            "candidate": rows["candidate"][own],
+            f"{name}_present": np.ones(len(own), np.float32),
+            f"{name}_score": rows["score"][own],
+            f"{name}_reciprocal_rank": rows["reciprocal_rank"][own],
+        }

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator
 
-import polars as pl
-
+from recsys.arrays import Columns
 from recsys.channels.content import factor_space
 from recsys.context import Context
 
 
-def features(context: Context) -> Iterator[pl.DataFrame]:
+def features(context: Context) -> Iterator[Columns]:
     space = factor_space(context)
     candidates = context.session.read("work.candidates").select("candidate", "request", "item_key")
     for name, vectors, key in (("mf_user", space.requests, "request"), ("mf_item", space.items, "item_key")):
         rows = vectors.positions(candidates[key])
-        names = [f"{name}_{index}" for index in range(vectors.values.shape[1])]
-        values = pl.DataFrame(vectors.values[rows[rows >= 0]], names, orient="row")
-        yield candidates.select("candidate").filter(rows >= 0).hstack(values)
-    yield space.score(candidates).select("candidate", mf_product="score")
+        columns = {f"{name}_{index}": values for index, values in enumerate(vectors.values[rows[rows >= 0]].T)}
+        yield {"candidate": candidates["candidate"].to_numpy()[rows >= 0]} | columns
+    scored = space.score(candidates)
+    yield {"candidate": scored["candidate"].to_numpy(), "mf_product": scored["score"].to_numpy()}

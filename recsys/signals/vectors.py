@@ -2,20 +2,17 @@
 
 from collections.abc import Callable, Iterator
 
-import polars as pl
-
+from recsys.arrays import Columns
 from recsys.context import Context
 from recsys.vector_search import Space
 
 
-def scored_in(space: Callable[[Context], Space], script: str) -> Callable[[Context], Iterator[pl.DataFrame]]:
+def scored_in(space: Callable[[Context], Space], script: str) -> Callable[[Context], Iterator[Columns]]:
     """The signal that a script makes of `work.vector_scores`, the candidates' inner products in a space."""
 
-    def features(context: Context) -> Iterator[pl.DataFrame]:
-        candidates = context.session.read("work.candidates").select(
-            "candidate", "request", "rank", "item_key"
-        )
+    def features(context: Context) -> Iterator[Columns]:
+        candidates = context.session.read("work.candidates")[["candidate", "request", "rank", "item_key"]]
         context.session.put("work.vector_scores", space(context).score(candidates))
-        yield context.session.query(script)
+        yield context.session.arrays(script)
 
     return features

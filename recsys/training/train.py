@@ -81,7 +81,7 @@ def prepare(session: Session, settings: Settings) -> pl.DataFrame:
     last_split = TRAIN if settings.holdout else EVERYTHING
     session.set(**settings.sql_parameters(), learned_split=last_split, last_split=last_split)
     session.set(window_rule=_window_rule(session, settings))
-    require_attributes(session, list(settings.diversity.max_run))
+    require_attributes(session, list(settings.diversity.max_run), "diversify by")
     return validation_requests(session, settings)
 
 

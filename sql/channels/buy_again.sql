@@ -1,5 +1,4 @@
 -- The user's own liked items, the most often met first, and then the latest.
-create or replace table channels.buy_again as
 select
     request,
     item_key,

@@ -1,5 +1,4 @@
 -- Items by the sum over their genres of w(g) p(i|g): the genre's weight times the item's share of its likes.
-create or replace table channels.genre as
 with genre_sets as (
     select item_key, list(genre order by genre) as genres
     from features.item_genres
@@ -34,7 +33,7 @@ rates as (
     group by weights.request, set_genres.genre_set
 ),
 
--- The `depth`-th best score among the most liked items is a floor for the whole catalogue's.
+-- The score that the last wanted place has among the most liked items is a floor for the whole catalogue's.
 floors as (
     select rates.request, rates.rate * chart.liked_count as floor_score
     from rates
@@ -44,7 +43,9 @@ floors as (
         limit 700
     ) as chart using (genre_set)
     inner join work.requests using (request)
-    qualify row_number() over (partition by rates.request order by floor_score desc) = requests.depth
+    qualify
+        row_number() over (partition by rates.request order by floor_score desc)
+        = requests.excluded_items + $quota_of['genre']
 )
 
 select rates.request, members.item_key, rates.rate * members.liked_count as score

@@ -1,13 +1,7 @@
 -- Every offered item, the newest first and undated ones last. It shows new items and keeps lists full.
-create or replace table channels.newest as
-with chart as (
-    select item_key, dated_at, row_number() over (order by dated_at desc nulls last, item_key asc) as place
-    from work.offered
-)
-
 select
     requests.request,
-    chart.item_key,
-    if(chart.dated_at is null, -30, -features.log_seconds(chart.dated_at, requests.as_of)) as score
+    by_age.item_key,
+    if(by_age.dated_at is null, -30, -features.log_seconds(by_age.dated_at, requests.as_of)) as score
 from work.requests
-inner join chart on requests.depth >= chart.place;
+inner join work.by_age on requests.excluded_items + $quota_of['newest'] >= by_age.place;

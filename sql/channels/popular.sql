@@ -1,5 +1,4 @@
 -- The model's catalogue by its liked count in training.
-create or replace table channels.popular as
 with chart as (
     select item_key, liked_count, row_number() over (order by liked_count desc, item_key asc) as place
     from work.offered
@@ -8,4 +7,4 @@ with chart as (
 
 select requests.request, chart.item_key, chart.liked_count as score
 from work.requests
-inner join chart on requests.depth >= chart.place;
+inner join chart on requests.excluded_items + $quota_of['popular'] >= chart.place;

@@ -3,6 +3,7 @@
 create or replace macro features.history_of(requests) as table
     select
         asked.request,
+        asked.last_seq,
         events.item_key,
         events.seq,
         events.occurred_at,

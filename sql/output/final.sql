@@ -15,8 +15,7 @@ select
     ) as sources,
     reranked.relaxed
 from work.reranked
-inner join work.merged using (request, item_key)
-inner join work.sources using (source_bits)
+inner join scope.sources using (source_bits)
 inner join work.requests using (request)
 inner join scope.catalogue using (item_key)
 where reranked.rank <= $k;

@@ -7,6 +7,6 @@ select
     $recall_channels[merged.source_index + 1] as source,
     sources.sources
 from work.merged
-inner join work.sources using (source_bits)
+inner join scope.sources using (source_bits)
 inner join work.batch using (request)
 inner join scope.catalogue using (item_key);

@@ -6,8 +6,7 @@ select
     events.item_id,
     events.rating,
     events.occurred_at,
-    coalesce(events.rating >= log.liked_from, true)
-    and not coalesce(list_contains(log.unliked_events, events.event_type), false)
+    raw.is_liked(events.rating, events.event_type, log.liked_from, log.unliked_events)
     and not coalesce(events.is_return, false) as liked,
     coalesce(events.rating <= log.low_to and events.rating < log.liked_from, false) as low
 from raw.events

@@ -1,4 +1,4 @@
--- One request per user, all at one time.
-select user_id as request_id, user_id, $as_of::timestamp as as_of
+-- One request per user.
+select user_id as request_id, user_id, null::timestamp as as_of
 from features.users
 order by user_key;

@@ -1,18 +1,12 @@
--- One row per request of `scope.asked`, with its cursor. Without a time, it is made at the newest event.
-with timed as (
-    select asked.* replace (coalesce(asked.as_of, summary.last_at) as as_of)
-    from scope.asked
-    cross join features.summary
-)
-
+-- One row per request of `scope.asked`, with its cursor.
 select
-    timed.request,
-    timed.request_id,
-    timed.user_id,
+    asked.request,
+    asked.request_id,
+    asked.user_id,
     users.user_key,
-    timed.as_of,
+    asked.as_of,
     coalesce(clock.last_seq, 0) as last_seq
-from timed
+from scope.asked
 left join features.users using (user_id)
-asof left join features.clock on timed.as_of >= clock.occurred_at
-order by last_seq, timed.request;
+asof left join scope.clock on asked.as_of >= clock.occurred_at
+order by last_seq, asked.request;

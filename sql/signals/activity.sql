@@ -5,9 +5,8 @@ select
     ln(1 + max(activity.events) filter (where activity.size = $recall_windows[2])) as log_events_medium,
     ln(1 + max(activity.events) filter (where activity.size = $recall_windows[3])) as log_events_long,
     (2 * sum(activity.likes) - sum(activity.events)) / (sum(activity.events) + 4) as recent_approval,
-    20 - features.log_seconds(max(activity.last_at), batch.as_of) as activity_freshness
+    20 - features.log_seconds(max(activity.last_at), candidates.as_of) as activity_freshness
 from work.candidates
-inner join work.batch using (request)
-inner join work.ticks using (request)
+inner join work.ticks using (last_seq)
 inner join work.activity using (size, tick, item_key)
-group by candidates.candidate, batch.as_of;
+group by candidates.candidate, candidates.as_of;

@@ -9,9 +9,8 @@ select
     1 as met_before,
     ln(count(*)) as log_times_met,
     count(distinct history.occurred_at) / visit_counts.visits as visit_share,
-    features.log_seconds(max(history.occurred_at), batch.as_of) as log_time_since_met
+    features.log_seconds(max(history.occurred_at), candidates.as_of) as log_time_since_met
 from work.candidates
 inner join work.history using (request, item_key)
 inner join visit_counts using (request)
-inner join work.batch using (request)
-group by candidates.candidate, visit_counts.visits, batch.as_of;
+group by candidates.candidate, visit_counts.visits, candidates.as_of;

@@ -4,9 +4,8 @@ with latest as (
         recent.request,
         bool_or(recent.liked) filter (where recent.recency = 1) as last_liked,
         avg((recent.item_code > 1)::integer) as recent_known_share,
-        features.exact_sum(ln(1 + catalogue.event_count)) / count(*) as recent_log_popularity
+        features.exact_sum(ln(1 + recent.event_count)) / count(*) as recent_log_popularity
     from work.recent
-    inner join scope.catalogue using (item_key)
     where recent.recency <= 5
     group by recent.request
 )

@@ -1,4 +1,4 @@
--- One row per item that some request of the batch may be shown, with the span in which it may.
+-- One row per item that may be shown at some point of the batch's span, with the span in which it may.
 -- An item that only the log mentions exists from its first event on.
 create or replace table work.offered as
 with spans as (
@@ -11,15 +11,8 @@ with spans as (
         coalesce(available_until, 'infinity') as until_time,
         if(is_listed, 0, first_seq) as from_seq
     from scope.permitted
-),
-
-batch_span as (
-    select
-        min(as_of) as first_time, max(as_of) as last_time, min(last_seq) as min_seq, max(last_seq) as max_seq
-    from work.batch
 )
 
-select spans.*, from_time <= first_time and until_time >= last_time and from_seq <= min_seq as throughout
+select *, from_time <= $first_time and until_time >= $last_time and from_seq <= $min_seq as throughout
 from spans
-cross join batch_span
-where from_time <= last_time and until_time >= first_time and from_seq <= max_seq;
+where from_time <= $last_time and until_time >= $first_time and from_seq <= $max_seq;

@@ -1,5 +1,5 @@
 -- One row per request of the batch, with its user group.
--- A channel that lists its best `depth` offered items still fills its quota after the exclusions.
+-- A channel that lists `excluded_items` more offered items than its quota still fills that after the exclusions.
 create or replace table work.requests as
 with likes as (
     select request, count(*) filter (where liked) as liked_items from work.seen
@@ -14,7 +14,7 @@ exclusions as (
 select
     batch.*,
     coalesce(likes.liked_items, 0)::integer as history_length,
-    coalesce(exclusions.excluded_items, 0) + $largest_quota as depth,
+    coalesce(exclusions.excluded_items, 0) as excluded_items,
     case
         when $cold_start and likes.request is null then 'cold_start'
         when history_length = 0 then 'no_history'

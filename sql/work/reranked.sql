@@ -9,6 +9,7 @@ with with_traits as (
 select
     ranked.request,
     ranked.item_key,
+    ranked.source_bits,
     ranked.score,
     row_number() over (partition by ranked.request order by picks.place nulls last, ranked.rank) as rank,
     coalesce(picks.relaxed, false) as relaxed

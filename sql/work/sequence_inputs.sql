@@ -4,8 +4,7 @@ select
     recent.recency,
     recent.item_code,
     features.reaction(recent.rating, recent.liked, log.low_to, log.rating_max) as reaction,
-    features.log_seconds(lag(recent.occurred_at) over own, recent.occurred_at) as gap
+    features.log_seconds(recent.previous_at, recent.occurred_at) as gap
 from work.recent
 cross join meta.log
-window own as (partition by recent.request order by recent.seq)
-qualify recent.recency <= $retriever_context;
+where recent.recency <= $retriever_context;

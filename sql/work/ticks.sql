@@ -1,3 +1,5 @@
--- One row per request and trending window.
+-- One row per cursor of the batch and trending window. It lasts for as long as batches have these cursors.
 create or replace table work.ticks as
-select * from features.ticks_of('work.batch', $recall_windows);
+with cursors as (select unnest($cursors::integer[]) as last_seq)
+
+select * from features.ticks_of('cursors', $recall_windows);

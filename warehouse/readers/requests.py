@@ -1,4 +1,4 @@
-"""Reads the inputs of `recommend`: requests, times, and lists of item ids."""
+"""Reads the inputs of `recommend`: requests, their own events, times, and lists of item ids."""
 
 import os
 from dataclasses import replace
@@ -9,7 +9,7 @@ import polars as pl
 
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.readers.cells import read_cells, without_faults
-from recsys.warehouse.readers.columns import AS_OF, ITEM, REQUEST_ID, USER
+from recsys.warehouse.readers.columns import AS_OF, EVENT_TYPE, ITEM, RATING, REQUEST_ID, TIME, USER
 from recsys.warehouse.readers.delimited import open_text
 from recsys.warehouse.readers.tables import Source, copy_as_text, expand, explained, opened, source_name
 from recsys.warehouse.readers.times import SPELLINGS, date_order
@@ -27,6 +27,17 @@ def read_requests(session: Session, source: Source) -> pl.DataFrame:
     order = date_order(session, name, "incoming.cells", "as_of", SPELLINGS)
     requests = session.query("load.requests", date_order=order)
     return without_faults(name, requests, f"Give each row a user and its own request_id. {SPELLINGS}")
+
+
+def read_own_events(session: Session, source: Source) -> pl.DataFrame:
+    """`item_id, rating, occurred_at, event_type` of one visitor's events, in the source's order."""
+    name = source_name(source)
+    optional = {"user_id": USER, "rating": RATING, "occurred_at": TIME, "event_type": EVENT_TYPE}
+    users = read_cells(session, source, {"item_id": ITEM}, optional)["user_id"].drop_nulls().n_unique()
+    if users > 1:
+        raise RecsysError(f"{name} has events of {users:,} users. A request brings those of one.")
+    order = date_order(session, name, "incoming.cells", "occurred_at", SPELLINGS)
+    return without_faults(name, session.query("load.own_events", date_order=order), SPELLINGS)
 
 
 def parse_time(session: Session, text: str) -> datetime:

@@ -1,0 +1,36 @@
+"""The HTTP front of `Recsys.service`."""
+
+import logging
+import socket
+from ipaddress import ip_address
+from pathlib import Path
+
+import uvicorn
+
+from recsys import Recsys, RecsysError
+from recsys.cli.server.config import read_server_config
+from recsys.cli.server.routes import create_app
+
+log = logging.getLogger("recsys.service")
+
+
+def run(project: Recsys, model: str | None, config_file: Path | None, host: str, port: int) -> None:
+    config = read_server_config(config_file)
+    # Notices about single requests would flood the terminal with users' ids.
+    logging.getLogger("recsys").setLevel(logging.WARNING)
+    log.setLevel(logging.INFO)
+    with _listen(host, port) as listener, project.service(model) as service:
+        address, port = listener.getsockname()[:2]
+        name = f"[{address}]" if ":" in address else address
+        # A web page can reach loopback through a name of its own, so only loopback's names are answered.
+        names = ["localhost", name, host] if ip_address(address).is_loopback else ["*"]
+        app = create_app(service, config, config.hosts or names)
+        log.info("Serving %s on http://%s:%d (API: /openapi.json)", service.health().model, name, port)
+        uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise RecsysError(f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port.") from error

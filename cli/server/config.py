@@ -1,0 +1,23 @@
+"""The `[serve]` table of a config file."""
+
+from pathlib import Path
+
+from pydantic import PositiveInt
+
+from recsys.settings import ListLength, Section, read_config, validated
+
+
+class ServerConfig(Section):
+    max_k: ListLength = 100
+    max_batch: ListLength = 100
+    max_events: PositiveInt = 1000
+    """In one call, over all of its requests."""
+    max_body_bytes: PositiveInt = 1_000_000
+    filters: dict[str, str] = {}
+    """SQL predicates over item attributes, which clients ask for by name."""
+    hosts: list[str] = []
+    """The Host headers to answer."""
+
+
+def read_server_config(file: Path | None) -> ServerConfig:
+    return validated(ServerConfig, read_config(file).get("serve", {}) if file else {}, "docs/serving.md")

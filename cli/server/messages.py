@@ -1,0 +1,126 @@
+"""What clients send and get. These models are also the OpenAPI schema."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictInt, StringConstraints
+
+from recsys import Event, Request
+from recsys.settings import MAX_K
+from recsys.similar import Likeness
+from recsys.warehouse.judging import MAX_ID_LENGTH
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_ID_LENGTH)]
+Id = Text | StrictInt
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class OwnEvent(Message):
+    item_id: Id
+    rating: FiniteFloat | None = None
+    occurred_at: datetime | None = None
+    """UTC, unless it has a zone. Without one, the event happens as the request is made."""
+    event_type: Text | None = None
+
+
+class Visitor(Message):
+    user_id: Id | None = None
+    events: list[OwnEvent | Id] = []
+    """Recent events, oldest first, that count for this request alone. A bare id is a liked item."""
+    as_of: datetime | None = None
+    """Default: the time of the newest event."""
+
+    def request(self) -> Request:
+        events = [Event(**dict(event)) if isinstance(event, OwnEvent) else event for event in self.events]
+        return Request(self.user_id, events, self.as_of)
+
+
+class Terms(Message):
+    k: Annotated[int, Field(ge=1, le=MAX_K)] | None = None
+    """Items in each list. Default: 20."""
+    filter: Text | None = None
+    """The name of a filter in the server's config."""
+
+
+class Rules(Terms):
+    match: dict[Text, Id | list[Id]] = {}
+    """For each of some item attributes, the values of which an item needs one."""
+    allow: list[Id] | None = None
+    deny: list[Id] = []
+    max_run: Annotated[dict[Text, Annotated[int, Field(ge=0, le=MAX_K)]], Field(max_length=8)] = {}
+    """For each of some attributes, the most places in a row that share its value. 0 lifts a rule."""
+
+
+class RecommendQuery(Terms):
+    user_id: Text
+
+
+class Recommend(Rules, Visitor):
+    pass
+
+
+class RecommendBatch(Rules):
+    requests: Annotated[list[Visitor], Field(min_length=1)]
+
+
+class SimilarQuery(Terms):
+    item_id: Text
+    by: Likeness = "behaviour"
+
+
+class Similar(Rules):
+    item_id: Id
+    by: Likeness = "behaviour"
+
+
+class ExplainQuery(RecommendQuery):
+    item_id: Text | None = None
+
+
+class Explain(Recommend):
+    item_id: Id | None = None
+    """Default: the whole list."""
+
+
+class Item(BaseModel):
+    rank: int
+    item_id: str
+    title: str | None
+    score: float
+
+
+class RecommendedItem(Item):
+    sources: str
+
+
+class Recommended(BaseModel):
+    model: str
+    items: list[RecommendedItem]
+
+
+class RecommendedBatch(BaseModel):
+    model: str
+    lists: list[list[RecommendedItem]]
+
+
+class SimilarItems(BaseModel):
+    model: str
+    items: list[Item]
+
+
+class Explained(BaseModel):
+    model: str
+    user_id: str | None
+    as_of: datetime
+    user_group: str
+    history: list[dict[str, Any]]
+    items: list[dict[str, Any]]
+    proposals: list[dict[str, Any]]
+    effects: list[dict[str, Any]]
+
+
+class Problem(BaseModel):
+    detail: str

@@ -1,0 +1,117 @@
+"""The endpoints. Each checks its limits, and hands the rest to the service."""
+
+from asyncio import wrap_future
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Annotated
+
+import polars as pl
+from fastapi import FastAPI, Query, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+from recsys import RecsysError
+from recsys.asking import gather_rules
+from recsys.cli.server import messages as sent
+from recsys.cli.server.config import ServerConfig
+from recsys.rules import Rules
+from recsys.service import BusyError, Health, Service
+
+DEFAULT_K = 20
+EXPLAINED_EVENTS = 100
+
+
+def create_app(service: Service, config: ServerConfig, hosts: Sequence[str]) -> FastAPI:
+    for name, predicate in config.filters.items():
+        try:
+            service.check(Rules(predicate)).result()
+        except RecsysError as error:
+            raise RecsysError(f"The filter {name!r} does not work. {error}") from error
+    # The interactive pages are off, since they load scripts from other sites.
+    app = FastAPI(
+        title="recsys",
+        version=version("recsys"),
+        docs_url=None,
+        redoc_url=None,
+        responses={status: {"model": sent.Problem} for status in (422, 503)},
+        exception_handlers={RecsysError: _refused, RequestValidationError: _malformed},
+    )
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=config.max_body_bytes)
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)
+
+    def terms(asked: sent.Rules, visitors: Sequence[sent.Visitor] = ()) -> tuple[int, Rules]:
+        k = asked.k or min(DEFAULT_K, config.max_k)
+        for name, size, most in (
+            ("k", k, config.max_k),
+            ("The number of requests", len(visitors), config.max_batch),
+            ("The number of events", sum(len(visitor.events) for visitor in visitors), config.max_events),
+        ):
+            if size > most:
+                raise RecsysError(f"{name} is {size:,}, and this server allows {most:,}.")
+        if asked.filter is not None and asked.filter not in config.filters:
+            raise RecsysError(
+                f"There is no filter {asked.filter!r}. This server has: {', '.join(config.filters) or 'none'}."
+            )
+        where = None if asked.filter is None else config.filters[asked.filter]
+        return k, gather_rules(where, asked.match, asked.allow, asked.deny, asked.max_run)
+
+    @app.get("/health")
+    async def health() -> Health:
+        """The model and the events that are being served."""
+        return service.health()
+
+    @app.post("/recommend", response_model=sent.Recommended)
+    async def recommend(asked: sent.Recommend) -> object:
+        """A list for a user, for some recent events, or for both."""
+        found = await wrap_future(service.recommend([asked.request()], *terms(asked, [asked])))
+        return {"model": found.model, "items": found.lists[0]}
+
+    @app.get("/recommend", response_model=sent.Recommended)
+    async def recommend_by_query(asked: Annotated[sent.RecommendQuery, Query()]) -> object:
+        return await recommend(sent.Recommend(**dict(asked)))
+
+    @app.post("/recommend/batch", response_model=sent.RecommendedBatch)
+    async def recommend_batch(asked: sent.RecommendBatch) -> object:
+        """A list for each request, in their order."""
+        requests = [visitor.request() for visitor in asked.requests]
+        return vars(await wrap_future(service.recommend(requests, *terms(asked, asked.requests))))
+
+    @app.post("/similar", response_model=sent.SimilarItems)
+    async def similar(asked: sent.Similar) -> object:
+        """The items most like one item."""
+        found = await wrap_future(service.similar(str(asked.item_id), asked.by, *terms(asked)))
+        return {"model": found.model, "items": found.lists[0]}
+
+    @app.get("/similar", response_model=sent.SimilarItems)
+    async def similar_by_query(asked: Annotated[sent.SimilarQuery, Query()]) -> object:
+        return await similar(sent.Similar(**dict(asked)))
+
+    @app.post("/explain", response_model=sent.Explained)
+    async def explain(asked: sent.Explain) -> object:
+        """Why a request is shown an item, or why not. `history` has the latest 100 events."""
+        item = None if asked.item_id is None else str(asked.item_id)
+        found = await wrap_future(service.explain(asked.request(), item, *terms(asked, [asked])))
+        parts = vars(found) | {"history": found.history.head(EXPLAINED_EVENTS)}
+        return {name: part.to_dicts() if isinstance(part, pl.DataFrame) else part for name, part in parts.items()}
+
+    @app.get("/explain", response_model=sent.Explained)
+    async def explain_by_query(asked: Annotated[sent.ExplainQuery, Query()]) -> object:
+        return await explain(sent.Explain(**dict(asked)))
+
+    return app
+
+
+async def _refused(_: Request, error: RecsysError) -> JSONResponse:
+    return _problem(str(error), 503 if isinstance(error, BusyError) else 422)
+
+
+async def _malformed(_: Request, error: RequestValidationError) -> JSONResponse:
+    # FastAPI's own answer repeats the input, which need not be valid JSON: it may hold NaN.
+    problems = (f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors()[:5])
+    return _problem("; ".join(problems), 422)
+
+
+def _problem(detail: str, status: int) -> JSONResponse:
+    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status)

@@ -1,0 +1,120 @@
+"""A trained model on an open warehouse, answering requests as they come."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from recsys.asking import Asked
+from recsys.batching import FEW_REQUESTS
+from recsys.explain import Explanation, explain
+from recsys.model_folder import Model
+from recsys.pipeline import EVERYTHING, NO_EVENTS, Pipeline
+from recsys.progress import log
+from recsys.rules import Rules
+from recsys.settings import MAX_K
+from recsys.similar import Likeness, similar
+from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.runs import RunRecorder
+from recsys.warehouse.session import Session
+
+
+class Recommender:
+    def __init__(self, session: Session, model: Model) -> None:
+        self.session, self.model = session, model
+        self.pipeline = Pipeline(session, model, EVERYTHING)
+        self.summary = session.row("features.summary")
+
+    def recommend(
+        self, asked: Asked, k: int, rules: Rules, recorder: RunRecorder | None = None, *, features: bool = False
+    ) -> pl.DataFrame:
+        """The lists, in the order of the requests. A recorder gets their stages, and perhaps `features`."""
+        requests, lists = self.prepare(asked, k, rules), []
+        for _ in self.pipeline.batches(requests, "Recommending"):
+            lists.append(self.session.query("output.final"))
+            if recorder:
+                self.pipeline.keep(recorder, lists[-1], features=features)
+        return in_order(pl.concat(lists), len(requests))
+
+    def explain(self, asked: Asked, item_id: str | None, k: int, rules: Rules) -> Explanation:
+        next(self.batches(asked, k, rules))
+        return explain(self.pipeline, self.model.name, item_id)
+
+    def similar(self, item_id: str, by: Likeness, k: int, rules: Rules) -> pl.DataFrame:
+        self._ask_for(k, rules)
+        return similar(self.pipeline.context, item_id, by)
+
+    def batches(self, asked: Asked, k: int, rules: Rules) -> Iterator[None]:
+        return self.pipeline.batches(self.prepare(asked, k, rules), "Recommending")
+
+    def prepare(self, asked: Asked, k: int, rules: Rules) -> pl.DataFrame:
+        """Set the pipeline up for these requests, and give them with their cursors, in time order."""
+        self._ask_for(k, rules)
+        session, newest = self.session, self.summary["last_at"]
+        timed = self._timed(asked)
+        session.plan_lightly(len(timed) <= FEW_REQUESTS)
+        times = timed["as_of"] if asked.events is None else pl.concat([timed["as_of"], asked.events["occurred_at"]])
+        past = times.filter(times < newest)
+        session.set(earliest=past.min(), latest=past.max())
+        session.put("scope.asked", timed)
+        requests = session.query("scope.live_requests")
+        events = NO_EVENTS if asked.events is None else self._own_events(asked.events)
+        self._check(requests, events)
+        self.pipeline.bring(events)
+        return requests
+
+    def _ask_for(self, k: int, rules: Rules) -> None:
+        if not 1 <= k <= MAX_K:
+            raise RecsysError(f"k must be from 1 to {MAX_K}, not {k}.")
+        self.pipeline.ask_for(k, rules)
+
+    def _timed(self, asked: Asked) -> pl.DataFrame:
+        """The requests, numbered. One without a time is made at the newest event, stored or its own."""
+        requests = self.session.query("scope.every_user") if asked.requests is None else asked.requests
+        if requests.is_empty():
+            raise RecsysError("There are no requests to answer.")
+        default = pl.lit(asked.as_of or self.summary["last_at"], pl.Datetime("us"))
+        if asked.events is not None and asked.as_of is None:
+            own = asked.events.group_by("request_id").agg(pl.col("occurred_at").max())
+            requests = requests.join(own, "request_id", "left", maintain_order="left")
+            default = pl.max_horizontal(default, "occurred_at")
+        number = pl.int_range(len(requests), dtype=pl.Int32)
+        return requests.select("request_id", "user_id", as_of=pl.coalesce("as_of", default), request=number)
+
+    def _own_events(self, brought: pl.DataFrame) -> pl.DataFrame:
+        self.session.put("scope.brought", brought)
+        events = self.session.query("scope.brought_events")
+        for item_id, fault in events.drop_nulls("fault").select("item_id", "fault").head(1).rows():
+            raise RecsysError(f"The request's event on the item {item_id!r} has {fault}.")
+        if len(unknown := events.filter(pl.col("item_key").is_null())["item_id"]):
+            log.info("Left out %d events on items not in the warehouse, such as %r", len(unknown), unknown[0])
+        return events.drop_nulls("item_key")
+
+    def _check(self, requests: pl.DataFrame, events: pl.DataFrame) -> None:
+        if requests["user_key"].has_nulls():
+            self._check_strangers(requests.filter(pl.col("user_key").is_null()).join(events, "request_id", "anti"))
+        learned_until = self.model.manifest.learned_until
+        if early := (requests["as_of"] < learned_until).sum():
+            log.info(
+                "%d of %d requests predate the last event that the model learned from (%s), "
+                "so it knows their future",
+                early,
+                len(requests),
+                learned_until,
+            )
+
+    def _check_strangers(self, requests: pl.DataFrame) -> None:
+        users = requests["user_id"].fill_null("anonymous")
+        if len(users) and not self.model.settings.cold_start:
+            raise RecsysError(
+                f"The user {users[0]!r} is not in the warehouse. "
+                'List the known ones with: recsys sql "select user_id from features.users"'
+            )
+        if len(users):
+            log.info("Cold start for users not in the warehouse: %d, such as %r", users.n_unique(), users[0])
+
+
+def in_order(lists: pl.DataFrame, requests: int) -> pl.DataFrame:
+    """Rows of `output.final` as a caller gets them."""
+    if empty := requests - int((lists["rank"] == 1).sum()):
+        log.info("No item is left to recommend for %d of %d requests", empty, requests)
+    return lists.sort("request", "rank").drop("request", "relaxed")

@@ -1,0 +1,57 @@
+"""The threads and memory that this process may use. The environment holds them, so workers inherit them."""
+
+import os
+import re
+
+from recsys.warehouse.errors import RecsysError
+
+THREADS = "RECSYS_THREADS"
+MEMORY = "RECSYS_MEMORY_LIMIT"
+LEAST_MEMORY = 10**9
+# Libraries that size their thread pools as they load.
+_POOL_VARIABLES = (
+    "MKL_NUM_THREADS",
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "POLARS_MAX_THREADS",
+    "TF_NUM_INTEROP_THREADS",
+    "TF_NUM_INTRAOP_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+_SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*([MGT])(I?)B?\s*")
+
+
+def set_limits(threads: int | None = None, memory: str | None = None) -> None:
+    """Limit the whole process, as in `set_limits(4, "8GB")`. Call it before importing Polars or `Recsys`."""
+    if threads is not None:
+        os.environ[THREADS] = str(_count(str(threads)))
+    if memory is not None:
+        _bytes(memory)
+        os.environ[MEMORY] = memory
+    if os.environ.get(THREADS):
+        os.environ.update(dict.fromkeys(_POOL_VARIABLES, str(_count(os.environ[THREADS]))))
+
+
+def threads() -> int:
+    if os.environ.get(THREADS):
+        return _count(os.environ[THREADS])
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def memory() -> int | None:
+    """The limit in bytes, if there is one."""
+    return _bytes(os.environ[MEMORY]) if os.environ.get(MEMORY) else None
+
+
+def _count(text: str) -> int:
+    if not text.strip().isdecimal() or not 1 <= int(text) <= 1024:
+        raise RecsysError(f"The number of threads must be from 1 to 1024, not {text!r}.")
+    return int(text)
+
+
+def _bytes(text: str) -> int:
+    match = _SIZE.fullmatch(text.upper())
+    size = float(match[1]) * (1024 if match[3] else 1000) ** (2 + "MGT".index(match[2])) if match else 0
+    if size < LEAST_MEMORY:
+        raise RecsysError(f"The memory limit must be a size of 1GB or more, such as 4GB, not {text!r}.")
+    return int(size)
