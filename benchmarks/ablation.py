@@ -44,7 +44,7 @@ def variants(context: Context, data: RankingData) -> Iterator[tuple[str, Ranking
         for name in settings.recall.channels
     ]
     parts += [
-        (f"signal `{name}`", {column for frame in SIGNALS[name](context) for column in frame.columns}, None)
+        (f"signal `{name}`", {column for part in SIGNALS[name](context) for column in part}, None)
         for name in settings.ranker.signals
     ]
     for label, features, channel in parts:

@@ -58,7 +58,9 @@ class Changes:
 
     def make(self, number: int) -> str:
         if number % 2:
-            shutil.copytree(self._model, self._model.with_name(".copy")).rename(f"{self._model}-copy{number:03}")
+            shutil.copytree(self._model, self._model.with_name(".copy")).rename(
+                f"{self._model}-copy{number:03}"
+            )
             return "model swap"
         file = self._warehouse / "more.csv"
         with file.open("w", newline="") as stream:
@@ -71,7 +73,9 @@ class Changes:
         return "append"
 
 
-async def load(address: str, process: psutil.Process, changes: Changes, seconds: int) -> list[dict[str, object]]:
+async def load(
+    address: str, process: psutil.Process, changes: Changes, seconds: int
+) -> list[dict[str, object]]:
     periods = [Period()]
     deadline = time.perf_counter() + seconds
 
@@ -103,7 +107,11 @@ async def load(address: str, process: psutil.Process, changes: Changes, seconds:
             periods.append(Period())
             async with http.get("/health") as answer:
                 health = await answer.json()
-            state = {"MB": process.memory_info().rss // 2**20, "model": health["model"], "events": health["events"]}
+            state = {
+                "MB": process.memory_info().rss // 2**20,
+                "model": health["model"],
+                "events": health["events"],
+            }
             rows.append(row(number + 1, periods[-2:-1]) | {"change": change} | state)
         await clients
     return [*rows, row("all", periods[:-1])]

@@ -9,7 +9,6 @@ from pathlib import Path
 from statistics import mean, stdev
 from tempfile import TemporaryFile
 
-
 RECSYS = Path(sys.executable).with_name("recsys")
 
 

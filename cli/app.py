@@ -9,7 +9,18 @@ from collections.abc import Iterator
 import typer
 
 from recsys import RecsysError
-from recsys.cli.commands import build, data, evaluate, explain, manage, query, recommend, serve, similar, train
+from recsys.cli.commands import (
+    build,
+    data,
+    evaluate,
+    explain,
+    manage,
+    query,
+    recommend,
+    serve,
+    similar,
+    train,
+)
 from recsys.cli.terminal import printable
 
 INTERRUPTED = 130

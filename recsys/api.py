@@ -9,7 +9,19 @@ from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
-from recsys.asking import Asked, Events, Id, Ids, Match, Request, Time, gather_rules, many_requests, one_request, utc
+from recsys.asking import (
+    Asked,
+    Events,
+    Id,
+    Ids,
+    Match,
+    Request,
+    Time,
+    gather_rules,
+    many_requests,
+    one_request,
+    utc,
+)
 from recsys.compare import Comparison, compare
 from recsys.evaluate import Evaluation, Protocol, evaluate, import_lists
 from recsys.explain import Explanation
@@ -18,8 +30,8 @@ from recsys.model_folder import Model, ModelStore
 from recsys.progress import log
 from recsys.recommender import Recommender
 from recsys.recording import recorded
-from recsys.resident import Resident, stamp
 from recsys.report import Report, report
+from recsys.resident import Resident, stamp
 from recsys.rules import report_unknown_ids
 from recsys.settings import load_settings, read_config
 from recsys.similar import Likeness
@@ -136,7 +148,9 @@ class Recsys:
         else:
             asked = Asked(None, utc(as_of)) if requests is None else many_requests(requests, as_of)
         rules = gather_rules(where, match, allow, deny, max_run)
-        if keep_features or (not (is_single or isinstance(requests, list | tuple)) if record is None else record):
+        if keep_features or (
+            not (is_single or isinstance(requests, list | tuple)) if record is None else record
+        ):
             chosen = self._models.load(model)
             log.info("Using the model %s", chosen.name)
             return recorded(self._warehouse, chosen, asked, k, rules, keep_features=keep_features)
@@ -179,11 +193,11 @@ class Recsys:
         with self._recommender(model) as recommender:
             return recommender.explain(asked, None if item is None else str(item), k, rules)
 
-    def service(self, model: str | None = None) -> "Service":
+    def service(self, model: str | None = None, *, workers: int | None = None) -> "Service":
         """What `recsys serve` runs on, for a server of your own. Use it in a `with` block."""
         from recsys.service import Service
 
-        return Service(self._warehouse, model)
+        return Service(self._warehouse, model, workers)
 
     def evaluate(
         self,
@@ -287,7 +301,7 @@ class Recsys:
                 self.close()
             if self._has_answered:
                 self._resident = self._resident or Resident(self._warehouse)
-                recommender = self._resident.recommender(model)
+                recommender = self._resident.recommenders(model)[0]
             else:
                 chosen, session = self._models.load(model), stack.enter_context(Session())
                 stack.enter_context(self._warehouse.reading(session))

@@ -86,13 +86,24 @@ def from_requests(requests: Sequence[Request], ids: Sequence[str] = ()) -> Asked
     """Without `ids`, requests are numbered from 1."""
     rows, events = [], []
     for request_id, request in zip(ids or map(str, range(1, len(requests) + 1)), requests, strict=True):
-        rows.append((request_id, None if request.user_id is None else _text(request.user_id), utc(request.as_of)))
+        rows.append(
+            (request_id, None if request.user_id is None else _text(request.user_id), utc(request.as_of))
+        )
         for place, given in enumerate(request.events):
             event = given if isinstance(given, Event) else Event(given)
             if event.rating is not None and not isfinite(event.rating):
-                raise RecsysError(f"The rating of {event.item_id!r} is {event.rating}. Use None for no rating.")
+                raise RecsysError(
+                    f"The rating of {event.item_id!r} is {event.rating}. Use None for no rating."
+                )
             events.append(
-                (request_id, place, _text(event.item_id), event.rating, utc(event.occurred_at), event.event_type)
+                (
+                    request_id,
+                    place,
+                    _text(event.item_id),
+                    event.rating,
+                    utc(event.occurred_at),
+                    event.event_type,
+                )
             )
     return Asked(
         pl.DataFrame(rows, _REQUESTS, orient="row"),
@@ -111,7 +122,9 @@ def gather_rules(
         name: [_text(value) for value in ([values] if isinstance(values, str | int) else values)]
         for name, values in (match or {}).items()
     }
-    return Rules(where, None if allow is None else _item_ids(allow), _item_ids(deny), wanted, dict(max_run or {}))
+    return Rules(
+        where, None if allow is None else _item_ids(allow), _item_ids(deny), wanted, dict(max_run or {})
+    )
 
 
 def utc(time: Time | None) -> datetime | None:

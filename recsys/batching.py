@@ -38,6 +38,8 @@ def _event_counts(session: Session) -> Array:
     """By user key. Key 0 is an unknown user."""
 
     def read() -> Array:
-        return np.insert(session.select("select event_count from features.users order by user_key")[:, 0], 0, 0)
+        return np.insert(
+            session.select("select event_count from features.users order by user_key")[:, 0], 0, 0
+        )
 
     return session.memo("event counts", [], read)

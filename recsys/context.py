@@ -28,4 +28,4 @@ class Context:
 
     @cached_property
     def retriever(self) -> Network:
-        return Network(self.recall_folder / RETRIEVER_FILE)
+        return Network(self.recall_folder / RETRIEVER_FILE, self.session.threads)

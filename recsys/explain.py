@@ -51,14 +51,23 @@ def explain(pipeline: Pipeline, model: str, item_id: str | None) -> Explanation:
         items = pl.concat([items, unknown], how="diagonal")
     user_id, as_of, user_group = request.select("user_id", "as_of", "user_group").row(0)
     return Explanation(
-        model, user_id, as_of, user_group, history.drop("item_key"), items.drop("item_key"), proposals, effects
+        model,
+        user_id,
+        as_of,
+        user_group,
+        history.drop("item_key"),
+        items.drop("item_key"),
+        proposals,
+        effects,
     )
 
 
 def _proposals(pipeline: Pipeline, items: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
     """Recall again, once without each of the latest items. That works for any channel, neural or not."""
     session = pipeline.session
-    tried = history.select("item_key").unique(maintain_order=True).head(TRIED_ITEMS).with_row_index("request", 1)
+    tried = (
+        history.select("item_key").unique(maintain_order=True).head(TRIED_ITEMS).with_row_index("request", 1)
+    )
     copies = pl.DataFrame({"request": range(len(tried) + 1)}, {"request": pl.Int32})
     requests = copies.join(session.read("work.batch").drop("request"), how="cross")
     channels = pipeline.context.settings.recall.channels

@@ -12,9 +12,10 @@ ROWS_PER_CALL = 4096
 
 
 class Network:
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, threads: int) -> None:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
+        options.intra_op_num_threads = threads
         # Idle threads would otherwise spin on the cores that DuckDB needs next.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._runtime = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from functools import cache
 from typing import TypeVar
 
-import numpy as np  # noqa: F401 (its BLAS must be loaded before the controller looks for it)
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import threadpool_limits
 
 from recsys.warehouse import limits
 
@@ -15,20 +13,17 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-@cache
-def _controller() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
 def one_blas_thread() -> AbstractContextManager[object]:
-    """After each product, BLAS's own threads would spin on the cores that DuckDB needs next."""
-    limit: AbstractContextManager[object] = _controller().limit(limits=1, user_api="blas")
+    """After each product, BLAS's own threads would spin on the cores that DuckDB needs next.
+
+    OpenBLAS has one limit for the process. While a thread holds it, those of other threads do nothing.
+    """
+    limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
     return limit
 
 
 def in_parallel(function: Callable[[T], R], blocks: Sequence[T]) -> list[R]:
-    with one_blas_thread():
-        if len(blocks) < 2:
-            return [function(block) for block in blocks]
-        with ThreadPoolExecutor(limits.threads()) as pool:
-            return list(pool.map(function, blocks))
+    if len(blocks) < 2:
+        return [function(block) for block in blocks]
+    with one_blas_thread(), ThreadPoolExecutor(limits.threads()) as pool:
+        return list(pool.map(function, blocks))

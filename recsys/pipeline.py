@@ -110,7 +110,9 @@ class Candidates:
     def add_baselines(self, channels: Sequence[str]) -> None:
         """Fill `work.baselines` with the lists that these channels would give the batch by themselves."""
         self.session.set(baselines=list(channels))
-        self._propose("work.baselines", channels, [BASELINE_LENGTH] * len(channels), [ALL_GROUPS] * len(channels))
+        self._propose(
+            "work.baselines", channels, [BASELINE_LENGTH] * len(channels), [ALL_GROUPS] * len(channels)
+        )
 
     def _apply(self, rules: Rules) -> None:
         recall = self.context.settings.recall
@@ -150,7 +152,7 @@ class Pipeline(Candidates):
         super().__init__(Context(session, settings, model.folder / "recall"), last_split, k, rules)
         ranker = RANKERS[settings.ranker.kind]
         self.encoder = Encoder(self.session, settings.ranker, ranker_folder)
-        self.scorer = ranker.load(ranker_folder / ranker.file)
+        self.scorer = ranker.load(ranker_folder / ranker.file, session.threads)
 
     def ask_for(self, k: int, rules: Rules) -> None:
         super().ask_for(k, rules)

@@ -25,7 +25,13 @@ class Recommender:
         self.summary = session.row("features.summary")
 
     def recommend(
-        self, asked: Asked, k: int, rules: Rules, recorder: RunRecorder | None = None, *, features: bool = False
+        self,
+        asked: Asked,
+        k: int,
+        rules: Rules,
+        recorder: RunRecorder | None = None,
+        *,
+        features: bool = False,
     ) -> pl.DataFrame:
         """The lists, in the order of the requests. A recorder gets their stages, and perhaps `features`."""
         requests, lists = self.prepare(asked, k, rules), []
@@ -52,7 +58,11 @@ class Recommender:
         session, newest = self.session, self.summary["last_at"]
         timed = self._timed(asked)
         session.plan_lightly(len(timed) <= FEW_REQUESTS)
-        times = timed["as_of"] if asked.events is None else pl.concat([timed["as_of"], asked.events["occurred_at"]])
+        times = (
+            timed["as_of"]
+            if asked.events is None
+            else pl.concat([timed["as_of"], asked.events["occurred_at"]])
+        )
         past = times.filter(times < newest)
         session.set(earliest=past.min(), latest=past.max())
         session.put("scope.asked", timed)
@@ -91,7 +101,9 @@ class Recommender:
 
     def _check(self, requests: pl.DataFrame, events: pl.DataFrame) -> None:
         if requests["user_key"].has_nulls():
-            self._check_strangers(requests.filter(pl.col("user_key").is_null()).join(events, "request_id", "anti"))
+            self._check_strangers(
+                requests.filter(pl.col("user_key").is_null()).join(events, "request_id", "anti")
+            )
         learned_until = self.model.manifest.learned_until
         if early := (requests["as_of"] < learned_until).sum():
             log.info(

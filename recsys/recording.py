@@ -24,5 +24,7 @@ def recorded(
             lists = recommender.recommend(asked, k, rules, recorder, features=keep_features)
             recorder.keep(["stages.catalogue"])
         with warehouse.writing(session):
-            log.info("Recorded run %d", recorder.store(model.name, "recommend", recommender.pipeline.protocol()))
+            log.info(
+                "Recorded run %d", recorder.store(model.name, "recommend", recommender.pipeline.protocol())
+            )
     return lists

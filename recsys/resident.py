@@ -1,4 +1,4 @@
-"""A recommender that stays open. It reads a private copy of the warehouse, so it blocks no writer."""
+"""Recommenders that stay open. They read a private copy of the warehouse, so they block no writer."""
 
 import weakref
 from contextlib import ExitStack
@@ -15,18 +15,20 @@ def stamp(warehouse: Warehouse) -> object:
 
 
 class Resident:
-    def __init__(self, warehouse: Warehouse) -> None:
+    def __init__(self, warehouse: Warehouse, count: int = 1) -> None:
         self.stamp = stamp(warehouse)
         self._models = ModelStore(warehouse.models)
-        self._open: tuple[str | None, Recommender] | None = None
+        self._open: dict[str | None, list[Recommender]] = {}
         with ExitStack() as stack:
-            self._session = stack.enter_context(Session())
-            stack.enter_context(warehouse.snapshot(self._session))
+            self._sessions = [stack.enter_context(Session(share=1 / count)) for _ in range(count)]
+            stack.enter_context(warehouse.snapshot(*self._sessions))
+            stack.callback(self._open.clear)
             self.close = weakref.finalize(self, stack.pop_all().close)
 
-    def recommender(self, model: str | None) -> Recommender:
-        """That of the named model, or of the default one. Only one is open at a time."""
-        if self._open is None or self._open[0] != model:
-            self._open = None
-            self._open = model, Recommender(self._session, self._models.load(model))
-        return self._open[1]
+    def recommenders(self, name: str | None) -> list[Recommender]:
+        """Those of the named model, or of the default one. Only one model is open at a time."""
+        if name not in self._open:
+            model = self._models.load(name)
+            self._open.clear()
+            self._open[name] = [Recommender(session, model) for session in self._sessions]
+        return self._open[name]

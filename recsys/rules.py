@@ -87,8 +87,7 @@ def require_attributes(session: Session, names: Sequence[str], purpose: str) -> 
     for name in names:
         if name != GENRE and name not in known["attribute"]:
             raise RecsysError(
-                f"Items have no attribute {name!r} to {purpose}. "
-                f"They have: {', '.join(known['attribute'])}."
+                f"Items have no attribute {name!r} to {purpose}. They have: {', '.join(known['attribute'])}."
             )
 
 

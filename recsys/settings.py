@@ -275,7 +275,9 @@ def read_config(path: Path) -> dict[str, Any]:
         raise RecsysError(f"Cannot read the config file {path}: {error}") from error
     for key, table in config.items():
         if key not in ("source", "train", "serve") or not isinstance(table, dict):
-            raise RecsysError(f"{path} has an unknown entry {key!r}. Settings go under [source], [train] or [serve].")
+            raise RecsysError(
+                f"{path} has an unknown entry {key!r}. Settings go under [source], [train] or [serve]."
+            )
     return config
 
 

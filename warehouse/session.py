@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar, cast
 import duckdb
 import polars as pl
 
+from recsys.warehouse import limits
 from recsys.warehouse.scripts import SCRATCH_SCHEMAS, schema_of, scripts
 
 T = TypeVar("T")
@@ -36,10 +37,14 @@ class Session:
     parameter that it was made from is replaced, so work that nothing asks for is never done.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, share: float = 1.0) -> None:
+        """`share` is its part of the process's threads and memory, when several work at once."""
         self._scratch = TemporaryDirectory(prefix="recsys-")
         self.scratch = Path(self._scratch.name)
-        self.db = duckdb.connect(config={"temp_directory": str(self.scratch / "spill")})
+        self.threads = max(int(share * limits.threads()), 1)
+        self.db = duckdb.connect(
+            config={"temp_directory": str(self.scratch / "spill"), "threads": self.threads}
+        )
         self.db.execute("set enable_progress_bar = false; set timezone = 'UTC'")
         for schema in SCRATCH_SCHEMAS:
             self.db.execute(f"attach ':memory:' as {schema}")
@@ -67,6 +72,7 @@ class Session:
                 "select string_agg(name) from duckdb_optimizers() where name not in ?", [ESSENTIAL_OPTIMISERS]
             ).fetchall()[0][0]
             self.db.execute(f"set disabled_optimizers = {literal(spared if lightly else '')}")
+            self.db.execute(f"set threads = {1 if lightly else self.threads}")
             self._plans_lightly = lightly
 
     def set(self, **parameters: object) -> None:
@@ -115,7 +121,9 @@ class Session:
         """Supply a scratch table."""
         self._supply(table, "from recsys_supplied", frame, {})
 
-    def combine(self, table: str, name: str, parts: Sequence[str | pl.DataFrame], **arguments: object) -> None:
+    def combine(
+        self, table: str, name: str, parts: Sequence[str | pl.DataFrame], **arguments: object
+    ) -> None:
         """Supply a scratch table with the rows of a query that reads `parts`.
 
         That relation has the rows of these queries and like-shaped frames, each with its index as `part`.
@@ -127,7 +135,9 @@ class Session:
         ]
         for script in (*queries.values(), name):
             self._build_sources(script)
-        selects = [f"select *, {index} as part from {scripts()[part].subquery}" for index, part in queries.items()]
+        selects = [
+            f"select *, {index} as part from {scripts()[part].subquery}" for index, part in queries.items()
+        ]
         union = " union all by name ".join(selects + ["from recsys_supplied"] * bool(frames))
         frame = pl.concat(frames or [pl.DataFrame()], how="vertical_relaxed")
         self._supply(table, f"with parts as ({union}) from {scripts()[name].subquery}", frame, arguments)

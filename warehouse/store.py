@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -62,7 +62,7 @@ class Warehouse:
             session.db.commit()
 
     @contextmanager
-    def snapshot(self, session: Session) -> Iterator[None]:
+    def snapshot(self, session: Session, *others: Session) -> Iterator[None]:
         """Attach a private copy, so that long work blocks no other process and writes nothing here."""
         self._require_file()
         copy = Warehouse(Path(mkdtemp(dir=session.scratch)))
@@ -74,7 +74,9 @@ class Warehouse:
         if self.stamp() != settled:
             with self._attached(session, self.file, "read_only"):
                 self._copy_to(copy)
-        with copy.reading(session):
+        with ExitStack() as stack:
+            for reader in (session, *others):
+                stack.enter_context(copy.reading(reader))
             # DuckDB has it open, and with no name it cannot outlive a process that is killed.
             shutil.rmtree(copy.folder, ignore_errors=True)
             yield

@@ -39,7 +39,9 @@ def sasrec() -> ModelBase:
         dropout_rate=0.1,
         lr=0.003,
         batch_size=64,
-        get_trainer_func=lambda: Trainer(accelerator="cpu", max_epochs=20, enable_model_summary=False, **quiet),
+        get_trainer_func=lambda: Trainer(
+            accelerator="cpu", max_epochs=20, enable_model_summary=False, **quiet
+        ),
     )
 
 
@@ -48,7 +50,9 @@ def ease() -> ModelBase:
 
 
 def als() -> ModelBase:
-    factors = AlternatingLeastSquares(factors=64, regularization=10, alpha=2, num_threads=CORES, random_state=0)
+    factors = AlternatingLeastSquares(
+        factors=64, regularization=10, alpha=2, num_threads=CORES, random_state=0
+    )
     return ImplicitALSWrapperModel(factors)
 
 

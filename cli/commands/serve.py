@@ -8,7 +8,9 @@ from recsys.cli.options import DEFAULT_WAREHOUSE, ConfigOption, ModelOption, War
 
 
 def serve(
-    host: Annotated[str, typer.Option(help="Address to listen on. There is no authentication.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help="Address to listen on. There is no authentication.")
+    ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     config: ConfigOption = None,
     model: ModelOption = None,

@@ -19,7 +19,7 @@ def run(project: Recsys, model: str | None, config_file: Path | None, host: str,
     # Notices about single requests would flood the terminal with users' ids.
     logging.getLogger("recsys").setLevel(logging.WARNING)
     log.setLevel(logging.INFO)
-    with _listen(host, port) as listener, project.service(model) as service:
+    with _listen(host, port) as listener, project.service(model, workers=config.workers) as service:
         address, port = listener.getsockname()[:2]
         name = f"[{address}]" if ":" in address else address
         # A web page can reach loopback through a name of its own, so only loopback's names are answered.
@@ -33,4 +33,6 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise RecsysError(f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port.") from error
+        raise RecsysError(
+            f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port."
+        ) from error

@@ -13,6 +13,8 @@ class ServerConfig(Section):
     max_events: PositiveInt = 1000
     """In one call, over all of its requests."""
     max_body_bytes: PositiveInt = 1_000_000
+    workers: PositiveInt | None = None
+    """Batches that run at once."""
     filters: dict[str, str] = {}
     """SQL predicates over item attributes, which clients ask for by name."""
     hosts: list[str] = []

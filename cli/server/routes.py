@@ -16,8 +16,9 @@ from recsys import RecsysError
 from recsys.asking import gather_rules
 from recsys.cli.server import messages as sent
 from recsys.cli.server.config import ServerConfig
+from recsys.fleet import Health
 from recsys.rules import Rules
-from recsys.service import BusyError, Health, Service
+from recsys.service import BusyError, Service
 
 DEFAULT_K = 20
 EXPLAINED_EVENTS = 100
@@ -94,7 +95,9 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str]) -> 
         item = None if asked.item_id is None else str(asked.item_id)
         found = await wrap_future(service.explain(asked.request(), item, *terms(asked, [asked])))
         parts = vars(found) | {"history": found.history.head(EXPLAINED_EVENTS)}
-        return {name: part.to_dicts() if isinstance(part, pl.DataFrame) else part for name, part in parts.items()}
+        return {
+            name: part.to_dicts() if isinstance(part, pl.DataFrame) else part for name, part in parts.items()
+        }
 
     @app.get("/explain", response_model=sent.Explained)
     async def explain_by_query(asked: Annotated[sent.ExplainQuery, Query()]) -> object:

@@ -20,7 +20,9 @@ def space(context: Context) -> Space:
     def items() -> Vectors:
         rows = session.read("scope.item_vectors")
         vectors = matrix(rows["vector"]) * rows["length"].to_numpy()[:, None]
-        return Vectors(rows["item_key"].to_numpy(), np.column_stack([vectors, rows["bias"]]), "scope.item_vectors")
+        return Vectors(
+            rows["item_key"].to_numpy(), np.column_stack([vectors, rows["bias"]]), "scope.item_vectors"
+        )
 
     return Space(
         session.memo("retriever requests", ["work.batch", "scope.catalogue"], requests),

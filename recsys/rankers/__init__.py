@@ -19,7 +19,8 @@ class Ranker:
     """The name of its file in the model's `ranker/` folder."""
     fit: Callable[..., dict[str, Any]]
     """Trains on a `RankingTask`, writes that file, and returns a record."""
-    load: Callable[[Path], Scorer] = Network
+    load: Callable[[Path, int], Scorer] = Network
+    """Opens that file, to score with this many threads."""
     gives_probabilities: bool = False
     samples: str | None = None
     """The script that gives its training pairs, when it does not learn from the candidate lists."""

@@ -14,8 +14,8 @@ def as_matrix(inputs: Mapping[str, Array]) -> Floats:
     return np.hstack([inputs["numeric"], inputs["codes"]], dtype=np.float32)
 
 
-def load(file: Path) -> Callable[[Mapping[str, Array]], Floats]:
-    booster = optional("xgboost").Booster(model_file=file)
+def load(file: Path, threads: int) -> Callable[[Mapping[str, Array]], Floats]:
+    booster = optional("xgboost").Booster({"nthread": threads}, model_file=file)
     return lambda inputs: (
         booster.inplace_predict(as_matrix(inputs)) if len(inputs["numeric"]) else np.zeros(0, np.float32)
     )

@@ -47,6 +47,6 @@ def export(network: Callable[..., tf.Tensor], examples: Mapping[str, Array], fil
     function = tf.function(lambda *values: network(*values), input_signature=signature, autograph=False)
     model, _ = tf2onnx.convert.from_function(function, signature, opset=18)
     file.write_bytes(model.SerializeToString())
-    original, exported = function(*examples.values()).numpy(), Network(file)(examples)
+    original, exported = function(*examples.values()).numpy(), Network(file, threads=1)(examples)
     np.testing.assert_allclose(exported, original, rtol=1e-3, atol=1e-3, equal_nan=False, err_msg=file.name)
     return float(np.abs(exported - original).max())

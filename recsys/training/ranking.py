@@ -69,6 +69,6 @@ def fit_ranker(context: Context, data: RankingData, folder: Path) -> dict[str, A
         "lists": data.counts,
         "ranker": ranker.fit(task) | {"epochs": task.epochs, "best_epoch": task.best_epoch},
         "validation_requests": session.read("fit.validation_targets")["request"].n_unique(),
-        "validation": task.accuracy(ranker.load(task.file)(encoder(data.validation))),
+        "validation": task.accuracy(ranker.load(task.file, session.threads)(encoder(data.validation))),
         "popular": validation_accuracy(session, data.popular),
     }

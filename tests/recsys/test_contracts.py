@@ -36,7 +36,7 @@ def test_channel(name, live, model):
         for table in CHANNELS[name].fits:
             supply(candidates.context, table)
         run_batch(candidates)
-        scores = session.read(f"channels.{name}")
+        scores = (CHANNELS[name].scores or (lambda _: session.query(f"channels.{name}")))(candidates.context)
         assert scores.columns == ["request", "item_key", "score"]
         assert scores["score"].cast(pl.Float64).is_finite().all(ignore_nulls=False)
         assert scores.select("request", "item_key").is_unique().all()
@@ -59,9 +59,8 @@ def test_signal(name, live, model):
     with candidates_for(live, model, {"ranker.signals": [name], "repeats": name == "repeats"}) as candidates:
         run_batch(candidates)
         together = candidate_rows(candidates.context)
-        for frame in SIGNALS[name](candidates.context):
-            assert frame.columns[0] == "candidate"
-            assert frame["candidate"].is_unique().all()
+        for columns in SIGNALS[name](candidates.context):
+            assert len(set(columns["candidate"])) == len(columns["candidate"])
         assert together.features.shape == (len(together.pairs), len(set(together.names)))
         assert np.isfinite(together.features).all()
         assert together.features.any()
@@ -83,7 +82,7 @@ def test_ranker(name, live_copy, model):
         inputs = Encoder(candidates.session, model.settings.ranker, folder)(
             candidate_rows(candidates.context)
         )
-    score = ranker.load(folder / ranker.file)
+    score = ranker.load(folder / ranker.file, 1)
     scores = score(inputs)
     assert scores.shape == (len(inputs["numeric"]),)
     assert np.isfinite(scores).all()

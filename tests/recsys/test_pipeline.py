@@ -1,11 +1,11 @@
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import pytest
 
 from recsys import Recsys, RecsysError
-from recsys.context import Context
 from recsys.model_folder import ModelStore
-from recsys.pipeline import NO_RULES, TRAIN, Pipeline
+from recsys.pipeline import TRAIN, Pipeline
 from recsys.settings import Diversity
 from support.tables import candidates_of, rows, run_batch
 
@@ -24,6 +24,6 @@ def test_a_strict_diversity_rule_that_cannot_be_met_is_an_error(trained):
     # No item has this attribute, so all share its missing value.
     settings = model.settings.model_copy(update={"diversity": Diversity(max_run={"absent": 2}, strict=True)})
     with candidates_of(trained, {}) as candidates:
-        context = Context(candidates.session, settings, model.folder / "recall")
+        model = replace(model, manifest=model.manifest.model_copy(update={"settings": settings}))
         with pytest.raises(RecsysError, match="No candidate meets the diversity rules"):
-            run_batch(Pipeline(context, model.folder / "ranker", TRAIN, 20, NO_RULES))
+            run_batch(Pipeline(candidates.session, model, TRAIN, 20))

@@ -16,8 +16,22 @@ def test_search_matches_the_reference(k, scores_per_block, monkeypatch):
     hidden = random.random((10, 12)) < 0.3
     hidden[0] = True
     masked = random.permutation(np.argwhere(hidden))
-    found = vector_search.top_scores(queries, vectors, k, tuple(masked.T))
-    assert sorted(found.rows()) == reference.top_scores(queries, vectors, k, set(map(tuple, masked)))
+    pairs = vector_search.best_pairs(queries, vectors, k, tuple(masked.T))
+    found = sorted(zip(*pairs, vector_search.products(queries, vectors, pairs), strict=True))
+    expected = reference.top_scores(queries, vectors, k, set(map(tuple, masked)))
+    assert set(found) <= set(expected)
+    for query in range(len(queries)):
+        ours, theirs = (
+            sorted((-score, vector) for own, vector, score in rows if own == query)
+            for rows in (found, expected)
+        )
+        assert ours[:k] == theirs[:k]
+
+
+def test_a_catalogue_of_equal_vectors_gives_the_first_k_and_no_more():
+    ones = np.ones((5000, 2), np.float32)
+    found = vector_search.best_pairs(ones[:2], ones, 3, (np.array([1]), np.array([0])))
+    assert np.transpose(found).tolist() == [[0, 0], [0, 1], [0, 2], [1, 1], [1, 2], [1, 3]]
 
 
 def test_an_item_keeps_k_neighbours_and_ties_go_to_the_lower_id():

@@ -62,9 +62,9 @@ def test_a_new_rating_counts_from_its_own_time(tmp_path):
 def test_activity_matches_the_reference(log):
     warehouse, events = log
     query = f"""
-        with asked as (select unnest({CURSORS}) as request, request as last_seq),
+        with asked as (select unnest({CURSORS}) as last_seq),
         ticks as (from features.ticks_of('asked', {WINDOWS}))
-        select request, size, item_id::int, events, likes
+        select last_seq, size, item_id::int, events, likes
         from features.activity_of('ticks', 0, 300, 4)
         join ticks using (size, tick) join features.items using (item_key)
     """
@@ -92,7 +92,7 @@ def test_a_channel_matches_the_reference(log, channel, cursors):
         )
         candidates = Candidates(Context(session, settings, session.scratch), EVERYTHING)
         list(candidates.batches(session.select(asked), "Testing"))
-        found = session.read(f"channels.{channel}").join(session.read("features.items"), on="item_key")
+        found = session.query(f"channels.{channel}").join(session.read("features.items"), on="item_key")
     scores = found.select("request", pl.col("item_id").cast(int), "score").rows()
     assert {row[:2]: row[2] for row in scores} == pytest.approx(
         {

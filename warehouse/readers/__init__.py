@@ -4,4 +4,12 @@ from recsys.warehouse.readers.lists import read_lists, read_pairs
 from recsys.warehouse.readers.requests import parse_time, read_item_ids, read_own_events, read_requests
 from recsys.warehouse.readers.tables import Source
 
-__all__ = ["Source", "parse_time", "read_item_ids", "read_lists", "read_own_events", "read_pairs", "read_requests"]
+__all__ = [
+    "Source",
+    "parse_time",
+    "read_item_ids",
+    "read_lists",
+    "read_own_events",
+    "read_pairs",
+    "read_requests",
+]
