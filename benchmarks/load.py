@@ -1,4 +1,4 @@
-"""Loads `recsys serve` on loopback with 32 clients, through appends and model swaps: load.py WAREHOUSE [SECONDS]
+"""Loads `recsys serve` on loopback with 32 clients: load.py WAREHOUSE [SECONDS]
 
 It works on a copy of WAREHOUSE, which needs a model. Each minute has one append or one swap.
 """

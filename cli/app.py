@@ -21,6 +21,7 @@ from recsys.cli.commands import (
     similar,
     train,
 )
+from recsys.cli.options import with_limits
 from recsys.cli.terminal import printable
 
 INTERRUPTED = 130
@@ -54,7 +55,7 @@ for command in (
     data.download,
     data.generate,
 ):
-    app.command()(command)
+    app.command()(with_limits(command))
 
 
 class _Notices(logging.Handler):

@@ -1,5 +1,8 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from functools import update_wrapper
+from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -7,6 +10,7 @@ import typer
 
 from recsys import RecsysError
 from recsys.cli.terminal import Format
+from recsys.warehouse.limits import MEMORY, THREADS, set_limits
 
 if TYPE_CHECKING:
     from recsys import Recsys
@@ -40,6 +44,13 @@ MatchOption = Annotated[
 EventsOption = Annotated[
     Path | None, typer.Option("--events", help="File of recent events that count for this request alone.")
 ]
+EngineOption = Annotated[
+    Literal["local", "ray"],
+    typer.Option("--engine", help="Make the lists here, or on a running Ray cluster."),
+]
+SharedOption = Annotated[
+    Path | None, typer.Option("--shared", help="A folder that all Ray nodes see. Default: the warehouse's.")
+]
 AllowOption = Annotated[Path | None, typer.Option("--allow", help="File of the only item ids to show.")]
 DenyOption = Annotated[Path | None, typer.Option("--deny", help="File of item ids never to show.")]
 MaxRunOption = Annotated[
@@ -64,6 +75,26 @@ def parse_matches(pairs: list[str] | None) -> dict[str, list[str]]:
             raise RecsysError("--match takes ATTRIBUTE=VALUE, such as genre=Comedy.")
         values.setdefault(name.strip(), []).append(value)
     return values
+
+
+def with_limits(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options that limit the process. They apply before it imports any library."""
+
+    def limited(
+        *,
+        threads: Annotated[int | None, typer.Option(envvar=THREADS, help="Default: one a core.")] = None,
+        memory_limit: Annotated[
+            str | None, typer.Option(envvar=MEMORY, metavar="SIZE", help="As in 4GB.")
+        ] = None,
+        **arguments: object,
+    ) -> None:
+        set_limits(threads, memory_limit)
+        command(**arguments)
+
+    parameters = [*signature(command).parameters.values(), *list(signature(limited).parameters.values())[:-1]]
+    limited.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    limited.__annotations__ |= command.__annotations__
+    return update_wrapper(limited, command, ("__name__", "__doc__"))
 
 
 def connect(warehouse: Path) -> "Recsys":

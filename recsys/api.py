@@ -22,6 +22,8 @@ from recsys.asking import (
     one_request,
     utc,
 )
+from recsys.bulk import Bulk
+from recsys.cluster import Cluster, Engine, cluster_for
 from recsys.compare import Comparison, compare
 from recsys.evaluate import Evaluation, Protocol, evaluate, import_lists
 from recsys.explain import Explanation
@@ -29,7 +31,6 @@ from recsys.inventory import list_models, remove_user
 from recsys.model_folder import Model, ModelStore
 from recsys.progress import log
 from recsys.recommender import Recommender
-from recsys.recording import recorded
 from recsys.report import Report, report
 from recsys.resident import Resident, stamp
 from recsys.rules import report_unknown_ids
@@ -105,12 +106,14 @@ class Recsys:
         settings: Mapping[str, object] | None = None,
         name: str | None = None,
         recall_from: str | None = None,
+        engine: Engine = "local",
+        shared: Location | None = None,
     ) -> Model:
         """Train a model. `settings` maps dotted keys, such as `ranker.epochs`, to values."""
         from recsys.training.train import train
 
         chosen = load_settings(preset, Path(config) if config else None, settings or {})
-        return train(self._warehouse, preset, chosen, name, recall_from)
+        return train(self._warehouse, preset, chosen, name, recall_from, self._cluster(engine, shared))
 
     def recommend(
         self,
@@ -129,13 +132,16 @@ class Recsys:
         max_run: Mapping[str, int] | None = None,
         record: bool | None = None,
         keep_features: bool = False,
+        engine: Engine = "local",
+        shared: Location | None = None,
     ) -> pl.DataFrame:
-        """The best `k` items for one request (a `user`, its own `events` or both), for many, or for all users.
+        """The best `k` items for one request (a `user`, its own `events` or both), for many, or for all.
 
         `as_of` is the time of requests that have none. `where` is a SQL predicate over item attributes, and
         `match` gives attributes the values of which an item needs one. `allow` and `deny` are item ids or a
         file of them, and `max_run` maps attributes to their longest run.
         By default, a run is recorded for a table of requests and for all users.
+        The `engine` "ray" shards the requests over a cluster, through a folder that its nodes have `shared`.
         """
         is_single = user is not None or events is not None
         if is_single + (requests is not None) + all_users != 1:
@@ -148,12 +154,13 @@ class Recsys:
         else:
             asked = Asked(None, utc(as_of)) if requests is None else many_requests(requests, as_of)
         rules = gather_rules(where, match, allow, deny, max_run)
-        if keep_features or (
-            not (is_single or isinstance(requests, list | tuple)) if record is None else record
-        ):
+        if record is None:
+            record = not is_single and not isinstance(requests, list | tuple)
+        if record or keep_features or engine != "local":
             chosen = self._models.load(model)
             log.info("Using the model %s", chosen.name)
-            return recorded(self._warehouse, chosen, asked, k, rules, keep_features=keep_features)
+            bulk = Bulk(chosen, k, rules, record or keep_features, keep_features)
+            return bulk.run(self._warehouse, asked, self._cluster(engine, shared))
         with self._recommender(model) as recommender:
             return recommender.recommend(asked, k, rules)
 
@@ -292,6 +299,9 @@ class Recsys:
         """Delete a user's events, attributes and lists, and the user's id and events from every model."""
         self.close()
         remove_user(self._warehouse, self._models, user)
+
+    def _cluster(self, engine: Engine, shared: Location | None) -> Cluster | None:
+        return cluster_for(engine, Path(shared) if shared else self._warehouse.folder)
 
     @contextmanager
     def _recommender(self, model: str | None) -> Iterator[Recommender]:

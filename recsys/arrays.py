@@ -20,7 +20,7 @@ def matrix(vectors: pl.Series) -> Floats:
 
 
 def vector_column(name: str, vectors: Array) -> pl.Series:
-    return pl.Series(name, vectors.astype(np.float32)).cast(pl.List(pl.Float32))
+    return pl.Series(name, vectors.astype(np.float32, copy=False)).cast(pl.List(pl.Float32))
 
 
 def left_padded(lists: pl.Series, width: int) -> Ints:

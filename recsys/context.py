@@ -1,9 +1,10 @@
 """What a channel or a signal works with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from recsys.budget import Budget
 from recsys.network import Network
 from recsys.settings import Settings
 from recsys.warehouse.session import Session
@@ -18,6 +19,7 @@ class Context:
     session: Session
     settings: Settings
     recall_folder: Path
+    budget: Budget = field(default_factory=Budget)
 
     def mount(self) -> None:
         """Make this recall model the session's."""

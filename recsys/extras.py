@@ -7,7 +7,7 @@ from types import ModuleType
 from recsys.warehouse.errors import RecsysError
 
 # The install extra that brings each library.
-EXTRAS = {"fastapi": "serve", "implicit": "mf", "uvicorn": "serve", "xgboost": "mf"}
+EXTRAS = {"fastapi": "serve", "implicit": "mf", "ray": "ray", "uvicorn": "serve", "xgboost": "mf"}
 
 
 def require(module: str) -> None:

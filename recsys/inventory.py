@@ -29,7 +29,7 @@ def list_models(store: ModelStore) -> pl.DataFrame:
 
 
 def remove_user(warehouse: Warehouse, store: ModelStore, user_id: str) -> None:
-    models = [store.load(name) for name in store.names()]
+    models = [store.load(name, whole=True) for name in store.names()]
     with Session() as session, warehouse.writing(session):
         found = removal.remove_user(session, user_id)
     scrubbed = [_scrub(store, model, user_id) for model in models]
@@ -46,17 +46,17 @@ def _scrub(store: ModelStore, model: Model, user_id: str) -> bool:
         with store.draft() as draft:
             shutil.copytree(model.folder, draft, dirs_exist_ok=True)
             for table, rows in kept.items():
-                rows.write_parquet(draft / table)
+                rows.sink_parquet(draft / table)
             store.replace(draft, model)
     return bool(kept)
 
 
-def _without(file: Path, user_id: str) -> pl.DataFrame | None:
-    rows = pl.read_parquet(file, glob=False)
-    if "user_id" in rows.columns:
-        kept = rows.remove(user_id=user_id)
-    elif "field_value" in rows.columns:
-        kept = rows.remove(entity="user", field="user_id", field_value=user_id)
+def _without(file: Path, user_id: str) -> pl.LazyFrame | None:
+    rows = pl.scan_parquet(file, glob=False)
+    if "user_id" in (columns := rows.collect_schema()):
+        own = {"user_id": user_id}
+    elif "field_value" in columns:
+        own = {"entity": "user", "field": "user_id", "field_value": user_id}
     else:
         return None
-    return kept if len(kept) < len(rows) else None
+    return None if rows.filter(**own).head(1).collect().is_empty() else rows.remove(**own)

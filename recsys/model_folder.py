@@ -86,8 +86,11 @@ class ModelStore:
         """Every model, oldest first. Only their manifests are checked."""
         return sorted(map(self._read, self.names()), key=lambda model: model.manifest.created_at)
 
-    def load(self, name: str | None, *, prefer_holdout: bool = False) -> Model:
-        """The named model, or else the newest of the preferred kind, with all its files checked."""
+    def load(self, name: str | None, *, prefer_holdout: bool = False, whole: bool = False) -> Model:
+        """The named model, or else the newest of the preferred kind, with its files checked.
+
+        `audit/` grows with the log and only training reads it, so only `whole` checks what its files hold.
+        """
         if name is None:
             models = self.all()
             if not models:
@@ -95,7 +98,11 @@ class ModelStore:
             name = ([m for m in models if m.settings.holdout == prefer_holdout] or models)[-1].name
         self.require(name)
         model = self._read(name)
-        expected, actual = model.manifest.files, _digests(model.folder)
+        expected = model.manifest.files
+        trusted = (
+            {} if whole else {file: digest for file, digest in expected.items() if file.startswith("audit/")}
+        )
+        actual = _digests(model.folder, trusted)
         for file in sorted(expected.keys() | actual.keys()):
             if expected.get(file) != actual.get(file):
                 fault = (
@@ -177,7 +184,7 @@ class ModelStore:
 
 
 def _seal(folder: Path, manifest: Manifest) -> Manifest:
-    manifest = manifest.model_copy(update={"files": _digests(folder)})
+    manifest = manifest.model_copy(update={"files": _digests(folder, {})})
     (folder / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
     (folder / MANIFEST_DIGEST_FILE).write_text(sha256(folder / MANIFEST_FILE), encoding="utf-8")
     return manifest
@@ -198,11 +205,11 @@ def _damaged(name: str, fault: str) -> RecsysError:
     )
 
 
-def _digests(folder: Path) -> dict[str, str]:
+def _digests(folder: Path, trusted: dict[str, str]) -> dict[str, str]:
     # Hidden files are a file manager's, not the model's.
-    files = (file for file in sorted(folder.rglob("[!.]*")) if file.is_file())
+    files = {file.relative_to(folder).as_posix(): file for file in folder.rglob("[!.]*") if file.is_file()}
     return {
-        file.relative_to(folder).as_posix(): sha256(file)
-        for file in files
+        name: trusted.get(name) or sha256(file)
+        for name, file in sorted(files.items())
         if file.name not in (MANIFEST_FILE, MANIFEST_DIGEST_FILE)
     }

@@ -158,6 +158,17 @@ class Pipeline(Candidates):
         super().ask_for(k, rules)
         self.session.set(diversity_places=self.context.settings.diversity.places or k)
 
+    def lists(
+        self, requests: pl.DataFrame, recorder: RunRecorder | None = None, *, features: bool = False
+    ) -> pl.DataFrame:
+        """The requests' rows of `output.final`. A recorder gets their stages, and perhaps `features`."""
+        lists = []
+        for _ in self.batches(requests, "Recommending"):
+            lists.append(self.session.query("output.final"))
+            if recorder:
+                self.keep(recorder, lists[-1], features=features)
+        return pl.concat(lists)
+
     def keep(self, recorder: RunRecorder, final: pl.DataFrame, *, features: bool) -> None:
         """Set aside the batch's stages, given its `output.final`, and if asked its ranking features."""
         recorder.keep(table for table in STAGE_TABLES if table != "stages.final")

@@ -1,7 +1,5 @@
 """A trained model on an open warehouse, answering requests as they come."""
 
-from collections.abc import Iterator
-
 import polars as pl
 
 from recsys.asking import Asked
@@ -14,7 +12,6 @@ from recsys.rules import Rules
 from recsys.settings import MAX_K
 from recsys.similar import Likeness, similar
 from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.runs import RunRecorder
 from recsys.warehouse.session import Session
 
 
@@ -24,33 +21,17 @@ class Recommender:
         self.pipeline = Pipeline(session, model, EVERYTHING)
         self.summary = session.row("features.summary")
 
-    def recommend(
-        self,
-        asked: Asked,
-        k: int,
-        rules: Rules,
-        recorder: RunRecorder | None = None,
-        *,
-        features: bool = False,
-    ) -> pl.DataFrame:
-        """The lists, in the order of the requests. A recorder gets their stages, and perhaps `features`."""
-        requests, lists = self.prepare(asked, k, rules), []
-        for _ in self.pipeline.batches(requests, "Recommending"):
-            lists.append(self.session.query("output.final"))
-            if recorder:
-                self.pipeline.keep(recorder, lists[-1], features=features)
-        return in_order(pl.concat(lists), len(requests))
+    def recommend(self, asked: Asked, k: int, rules: Rules) -> pl.DataFrame:
+        requests = self.prepare(asked, k, rules)
+        return in_order(self.pipeline.lists(requests), len(requests))
 
     def explain(self, asked: Asked, item_id: str | None, k: int, rules: Rules) -> Explanation:
-        next(self.batches(asked, k, rules))
+        next(self.pipeline.batches(self.prepare(asked, k, rules), "Explaining"))
         return explain(self.pipeline, self.model.name, item_id)
 
     def similar(self, item_id: str, by: Likeness, k: int, rules: Rules) -> pl.DataFrame:
         self._ask_for(k, rules)
         return similar(self.pipeline.context, item_id, by)
-
-    def batches(self, asked: Asked, k: int, rules: Rules) -> Iterator[None]:
-        return self.pipeline.batches(self.prepare(asked, k, rules), "Recommending")
 
     def prepare(self, asked: Asked, k: int, rules: Rules) -> pl.DataFrame:
         """Set the pipeline up for these requests, and give them with their cursors, in time order."""

@@ -214,6 +214,8 @@ class Settings(Section):
     """Learn from the train split only, to be evaluated."""
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     """Seed of all randomness."""
+    minutes: PositiveFloat | None = None
+    """A time budget. The networks stop early to meet it, so the result depends on the machine's speed."""
     repeats: bool = False
     """Recommend items that the user has met before, too. It adds the `buy_again` channel."""
     cold_start: bool = True

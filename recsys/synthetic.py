@@ -8,7 +8,7 @@ Ratings follow taste and the item's quality. Users are generated a chunk at a ti
 import json
 import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -57,6 +57,15 @@ class _Catalogue:
     quality: _Floats  # (items,)
     affinity: _Floats  # (clusters, items), from 0 to 1
     popularity: _Floats  # (eras, items), 0 before the debut
+    _cumulative: dict[int, _Floats] = field(default_factory=dict)
+
+    def cumulative_chances(self, group: int) -> _Floats:
+        """Of the items, for the cluster and era that `group` numbers."""
+        if group not in self._cumulative:
+            weights = np.exp(3 * self.affinity[group // _ERAS]) * self.popularity[group % _ERAS]
+            sums = (weights / weights.sum()).cumsum()
+            self._cumulative[group] = sums / sums[-1]
+        return self._cumulative[group]
 
 
 def generate(
@@ -240,12 +249,10 @@ def _choices(
 def _draw(rng: np.random.Generator, catalogue: _Catalogue, cluster: _Ints, era: _Ints) -> _Ints:
     """Draw an item for each row, by taste and by popularity in its era."""
     item = np.empty(len(era), dtype=np.int64)
-    appeal = np.exp(3 * catalogue.affinity)
     group = cluster * _ERAS + era
     for key in np.unique(group):
         rows = np.flatnonzero(group == key)
-        weights = appeal[key // _ERAS] * catalogue.popularity[key % _ERAS]
-        item[rows] = rng.choice(len(weights), size=rows.size, p=weights / weights.sum())
+        item[rows] = catalogue.cumulative_chances(key).searchsorted(rng.random(rows.size), "right")
     return item
 
 

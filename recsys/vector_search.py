@@ -100,7 +100,7 @@ def products(queries: Floats, vectors: Floats, pairs: Pairs) -> Floats:
 
 
 def best_pairs(queries: Floats, vectors: Floats, k: int, masked: Pairs) -> Pairs:
-    """Each query's `k` best vectors other than the `masked` ones, and the first `k` that tie with the last."""
+    """Each query's `k` best vectors that are not `masked`, and some or all that tie with the last."""
     block = max(SCORES_PER_BLOCK // max(len(vectors), 1), 1)
     cut = max(len(vectors) - k, 0)
     order = np.argsort(masked[0], kind="stable")

@@ -68,7 +68,8 @@ def _stored_rules(session: Session) -> tuple[SourceOptions, list[Attribute]]:
 
 
 def _clear(session: Session, *, replace: bool) -> None:
-    dropped = 0 if replace else session.query("load.dropped_events").item()
+    is_at_risk = not replace and session.query("load.sizes")["events"].item()
+    dropped = session.query("load.dropped_events").item() if is_at_risk else 0
     if dropped:
         raise RecsysError(
             f"This build would drop {dropped:,} stored events that the source lacks. Pass --append to add "

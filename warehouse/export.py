@@ -16,9 +16,10 @@ from recsys.warehouse.store import Warehouse
 # A spreadsheet evaluates a cell that starts like this, unless the cell is a plain number.
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+ROWS_PER_WRITE = 500_000
 
 
-def to_csv(frame: pl.DataFrame) -> str:
+def to_csv(frame: pl.DataFrame, *, header: bool = True) -> str:
     """CSV in which no text is a formula. Ids (`*_id`) stay verbatim, so one that is a formula is refused."""
     frame = frame.with_columns(
         *(_as_json(frame[name]) for name in cs.expand_selector(frame, cs.nested())),
@@ -32,9 +33,9 @@ def to_csv(frame: pl.DataFrame) -> str:
                 f"The {name} {formulas[0]!r} would run as a formula in a spreadsheet, and ids are never "
                 "altered. Write Parquet or JSON instead."
             )
-    header = pl.DataFrame({"name": frame.columns}).select(_escaped("name"))["name"]
+    names = pl.DataFrame({"name": frame.columns}).select(_escaped("name"))["name"]
     escaped = frame.with_columns(map(_escaped, cs.expand_selector(frame, cs.string() - ids)))
-    return escaped.rename(dict(zip(frame.columns, header, strict=True))).write_csv()
+    return escaped.rename(dict(zip(frame.columns, names, strict=True))).write_csv(include_header=header)
 
 
 @contextmanager
@@ -60,9 +61,11 @@ def export_run(warehouse: Warehouse, folder: Path, run_id: int | None) -> list[P
         folder.mkdir(parents=True, exist_ok=True)
         files = [folder / f"run-{run_id}-{stage}.csv" for stage in STAGES]
         for stage, file in zip(STAGES, files, strict=True):
-            rows = session.query("output.stored_stage", stage=f"stages.{stage}", run_id=run_id)
-            with replacing(file) as partial:
-                partial.write_text(to_csv(rows), encoding="utf-8", newline="")
+            rows = session.relation("output.stored_stage", stage=f"stages.{stage}", run_id=run_id)
+            with replacing(file) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
+                stream.write(to_csv(pl.DataFrame(schema=rows.columns)))
+                for batch in rows.to_arrow_reader(ROWS_PER_WRITE):
+                    stream.write(to_csv(pl.DataFrame(batch), header=False))
         return files
 
 

@@ -15,9 +15,9 @@ STAGE_TABLES = tuple(f"stages.{name}" for name in ("requests", *STAGES))
 
 
 class RunRecorder:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, folder: Path | None = None) -> None:
         self._session = session
-        self._folder = Path(mkdtemp(dir=session.scratch))
+        self._folder = folder or Path(mkdtemp(dir=session.scratch))
         self._parts: defaultdict[str, list[Path]] = defaultdict(list)
         self._fingerprint = session.row("features.summary")["fingerprint"]
 
@@ -30,6 +30,11 @@ class RunRecorder:
         part = self._folder / f"{table}-{len(self._parts[table])}.parquet"
         rows.write_parquet(part, compression="lz4", statistics=False)
         self._parts[table].append(part)
+
+    def adopt(self, folders: Iterable[Path]) -> None:
+        """Add what other recorders have set aside in these folders."""
+        for part in (part for folder in folders for part in sorted(folder.glob("*-*.parquet"))):
+            self._parts[part.name.partition("-")[0]].append(part)
 
     def store(self, model: str, kind: str, protocol: Mapping[str, object]) -> int:
         """Write the run, inside `Warehouse.writing`, and return its id."""

@@ -87,5 +87,8 @@ def reachable_from(names: Iterable[str]) -> set[str]:
 @cache
 def stored_digest() -> str:
     """A digest of the definitions that a warehouse stores, to notice when another release wrote them."""
-    texts = (script.text for name, script in scripts().items() if schema_of(name) in STORED_SCHEMAS)
-    return hashlib.sha256("".join(texts).encode()).hexdigest()
+    return digest_of(script for name, script in scripts().items() if schema_of(name) in STORED_SCHEMAS)
+
+
+def digest_of(chosen: Iterable[Script]) -> str:
+    return hashlib.sha256("".join(script.text for script in chosen).encode()).hexdigest()

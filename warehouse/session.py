@@ -12,7 +12,9 @@ from recsys.warehouse import limits
 from recsys.warehouse.scripts import SCRATCH_SCHEMAS, schema_of, scripts
 
 T = TypeVar("T")
-# The optimisers that keep a query from reading whole tables. On few rows, the others cost more than they save.
+# DuckDB's part of the memory limit. The rest is for Python's libraries, and what DuckDB does not count.
+MEMORY_SHARE = 0.5
+# The optimisers that keep a query from reading whole tables. On few rows, the others do not pay.
 ESSENTIAL_OPTIMISERS = [
     "build_side_probe_side",
     "cte_inlining",
@@ -45,6 +47,8 @@ class Session:
         self.db = duckdb.connect(
             config={"temp_directory": str(self.scratch / "spill"), "threads": self.threads}
         )
+        if memory := limits.memory():
+            self.db.execute(f"set memory_limit = '{int(share * MEMORY_SHARE * memory)}B'")
         self.db.execute("set enable_progress_bar = false; set timezone = 'UTC'")
         for schema in SCRATCH_SCHEMAS:
             self.db.execute(f"attach ':memory:' as {schema}")

@@ -10,6 +10,7 @@ from recsys.cli.options import (
     AllowOption,
     AsOfOption,
     DenyOption,
+    EngineOption,
     EventsOption,
     FormatOption,
     KeepFeaturesOption,
@@ -18,6 +19,7 @@ from recsys.cli.options import (
     MaxRunOption,
     ModelOption,
     OutputOption,
+    SharedOption,
     WarehouseOption,
     WhereOption,
     connect,
@@ -46,6 +48,8 @@ def recommend(
         typer.Option("--record/--no-record", help="Record a run. Default: yes, except for one request."),
     ] = None,
     keep_features: KeepFeaturesOption = False,
+    engine: EngineOption = "local",
+    shared: SharedOption = None,
     model: ModelOption = None,
     form: FormatOption = None,
     output: OutputOption = None,
@@ -68,5 +72,7 @@ def recommend(
         max_run=parse_max_runs(max_run),
         record=record,
         keep_features=keep_features,
+        engine=engine,
+        shared=shared,
     )
     emit(lists, "Recommendations", form, output)

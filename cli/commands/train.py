@@ -6,7 +6,14 @@ from typing import Annotated
 import typer
 
 from recsys import RecsysError
-from recsys.cli.options import DEFAULT_WAREHOUSE, ConfigOption, WarehouseOption, connect
+from recsys.cli.options import (
+    DEFAULT_WAREHOUSE,
+    ConfigOption,
+    EngineOption,
+    SharedOption,
+    WarehouseOption,
+    connect,
+)
 
 
 def train(
@@ -18,19 +25,27 @@ def train(
     holdout: Annotated[bool, typer.Option("--holdout", help="Learn from the train split only.")] = False,
     repeats: Annotated[bool, typer.Option("--repeats", help="Recommend items met before, too.")] = False,
     seed: Annotated[int | None, typer.Option(help="Seed of all randomness. Default: 0.")] = None,
+    minutes: Annotated[float | None, typer.Option(help="Time budget: stop the networks early.")] = None,
     name: Annotated[str | None, typer.Option(help="Name of the new model. Default: PRESET-N.")] = None,
     recall_from: Annotated[
         str | None, typer.Option(metavar="MODEL", help="Train only the ranker, on this model's recall stage.")
     ] = None,
+    engine: EngineOption = "local",
+    shared: SharedOption = None,
     warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
 ) -> None:
     """Train a retriever and a ranker into a new model folder."""
     settings = parse_assignments(assignments or [])
     settings |= {flag: True for flag, given in (("holdout", holdout), ("repeats", repeats)) if given}
-    if seed is not None:
-        settings["seed"] = seed
+    settings |= {key: value for key, value in (("seed", seed), ("minutes", minutes)) if value is not None}
     model = connect(warehouse).train(
-        preset, config=config, settings=settings, name=name, recall_from=recall_from
+        preset,
+        config=config,
+        settings=settings,
+        name=name,
+        recall_from=recall_from,
+        engine=engine,
+        shared=shared,
     )
     training = model.manifest.training
     print(f"Trained {model.name}. On {training['validation_requests']:,} validation requests:")

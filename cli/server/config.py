@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from recsys.settings import ListLength, Section, read_config, validated
 
@@ -15,9 +15,9 @@ class ServerConfig(Section):
     max_body_bytes: PositiveInt = 1_000_000
     workers: PositiveInt | None = None
     """Batches that run at once."""
-    filters: dict[str, str] = {}
+    filters: dict[str, str] = Field(default_factory=dict)
     """SQL predicates over item attributes, which clients ask for by name."""
-    hosts: list[str] = []
+    hosts: list[str] = Field(default_factory=list)
     """The Host headers to answer."""
 
 

@@ -52,9 +52,8 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str]) -> 
             if size > most:
                 raise RecsysError(f"{name} is {size:,}, and this server allows {most:,}.")
         if asked.filter is not None and asked.filter not in config.filters:
-            raise RecsysError(
-                f"There is no filter {asked.filter!r}. This server has: {', '.join(config.filters) or 'none'}."
-            )
+            known = ", ".join(config.filters) or "none"
+            raise RecsysError(f"There is no filter {asked.filter!r}. This server has: {known}.")
         where = None if asked.filter is None else config.filters[asked.filter]
         return k, gather_rules(where, asked.match, asked.allow, asked.deny, asked.max_run)
 

@@ -8,9 +8,10 @@ without its items x items matrix.
 import numpy as np
 import polars as pl
 
-from recsys.arrays import vector_column
+from recsys.arrays import Floats, vector_column
 from recsys.context import Context
 from recsys.profiles import weighted_sums
+from recsys.shards import shards
 from recsys.vector_search import Space, item_vectors
 from recsys.vocabulary import FIRST_CODE
 
@@ -21,20 +22,32 @@ POWER_ITERATIONS = 4
 
 
 def fit(context: Context) -> pl.DataFrame:
-    from scipy.sparse import csr_array
+    from scipy import linalg, sparse
 
     session = context.session
-    items, cells = session.read("model.items"), session.query("fit.taste_matrix")
-    places = cells["user_key"].to_numpy(), cells["item_code"].to_numpy() - FIRST_CODE
-    events = csr_array((cells["weight"].to_numpy(), places), shape=(places[0].max() + 1, len(items)))
+    items = session.read("model.items")
+    # The matrix waits on disk, a shard of users to a file.
+    files = []
+    for shard in shards(session):
+        cells = session.arrays("fit.taste_matrix", **shard)
+        places = cells["user_row"], cells["item_code"] - FIRST_CODE
+        events = sparse.csr_array((cells["weight"], places), shape=(places[0].max(initial=0) + 1, len(items)))
+        files.append(session.scratch / f"taste-{len(files)}.npz")
+        sparse.save_npz(files[-1], events, compressed=False)
+
+    def times_gram(basis: Floats) -> Floats:
+        total = np.zeros_like(basis)
+        for events in map(sparse.load_npz, files):
+            total += events.T @ (events @ basis)
+        return total
+
     # Subspace iteration (Halko, Martinsson and Tropp, 2011): unlike ARPACK, it takes a matrix of any rank.
     basis = np.random.default_rng(context.settings.seed).standard_normal((len(items), RANK + 32), np.float32)
     for _ in range(POWER_ITERATIONS):
-        basis = np.linalg.qr(events.T @ (events @ basis)).Q
-    projected = events @ basis
-    rotation, squares, _ = np.linalg.svd(projected.T @ projected, hermitian=True)
+        basis = np.ascontiguousarray(linalg.qr(times_gram(basis), overwrite_a=True, mode="economic")[0])
+    rotation, squares, _ = np.linalg.svd(basis.T @ times_gram(basis), hermitian=True)
     penalty = max(squares[:PENALTY_PLACE][-1], 1e-3 * squares[0])
-    vectors = (basis @ rotation * np.sqrt(squares / (squares + penalty)))[:, :RANK]
+    vectors = basis @ (rotation * np.sqrt(squares / (squares + penalty)))[:, :RANK]
     return items.select("item_code", vector_column("vector", vectors))
 
 

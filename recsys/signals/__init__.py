@@ -1,7 +1,7 @@
 """Groups of numeric ranking features.
 
-The signal `name` is the query `sql/signals/<name>.sql`, or a function here that yields such results: `candidate`
-and feature columns. A missing row or a null is a zero.
+The signal `name` is the query `sql/signals/<name>.sql`, or a function here that yields such results:
+`candidate` and feature columns. A missing row or a null is a zero.
 """
 
 from collections.abc import Callable, Iterator

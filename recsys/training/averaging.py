@@ -10,13 +10,16 @@ from recsys.training.backend import tf
 MEMORY_IN_EPOCHS = 0.4
 
 
-def memory_for(steps_per_epoch: int) -> tf.Tensor:
-    return tf.constant(max(1 - 1 / (MEMORY_IN_EPOCHS * steps_per_epoch), 0.0))
+def memory_for(steps_per_epoch: int) -> float:
+    return max(1 - 1 / (MEMORY_IN_EPOCHS * steps_per_epoch), 0.0)
 
 
 class Averages:
     def __init__(self, weights: list[tf.Variable]) -> None:
         self._pairs = [(weight, tf.Variable(weight)) for weight in weights]
+
+    def of(self, weight: tf.Variable) -> tf.Variable:
+        return next(average for own, average in self._pairs if own is weight)
 
     def update(self, memory: tf.Tensor) -> None:
         for weight, average in self._pairs:

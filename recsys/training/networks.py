@@ -14,7 +14,7 @@ SCORED_ROWS = 8192
 
 
 def ranker_memory(settings: Ranker, steps_per_epoch: int) -> tf.Tensor:
-    return memory_for(steps_per_epoch) if settings.average_weights else tf.constant(0.0)
+    return tf.constant(memory_for(steps_per_epoch) if settings.average_weights else 0.0)
 
 
 def train_network(

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from recsys.cluster import Cluster
 from recsys.context import Context
 from recsys.pipeline import EVERYTHING, TRAIN, VALIDATION, Candidates
 from recsys.progress import log
@@ -18,12 +19,15 @@ from recsys.training.task import RankingTask, validation_accuracy
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.session import Session
 
+MOST_VALIDATION_REQUESTS = 8000
+
 
 def validation_requests(session: Session, settings: Settings) -> pl.DataFrame:
     """The requests that the ranker is judged by. Their targets become `fit.validation_targets`."""
     if settings.holdout:
         session.set(target_split=VALIDATION, all_targets=False)
         requests, targets = session.query("scope.holdout_requests"), session.read("scope.holdout_targets")
+        requests = requests.gather_every(len(requests) // MOST_VALIDATION_REQUESTS + 1)
     else:
         requests, targets = session.read("fit.requests").filter("for_validation"), session.read("fit.labels")
     targets = targets.filter("is_target").join(requests, on="request", how="semi")
@@ -46,13 +50,15 @@ class RankingData:
     """The popularity baseline's lists for the validation requests."""
 
 
-def ranking_data(audit: Context, served: Context, to_validate: pl.DataFrame) -> RankingData:
+def ranking_data(
+    audit: Context, served: Context, to_validate: pl.DataFrame, cluster: Cluster | None = None
+) -> RankingData:
     session, settings = served.session, served.settings
     by_time = session.row("meta.log")["split"] == "time"
     last_split = TRAIN if settings.holdout else EVERYTHING
     log.info("Making the ranker's lists")
     to_learn = session.read("fit.requests").filter(for_validation=False)
-    lists, counts = training_lists(Candidates(audit, last_split), to_learn)
+    lists, counts = training_lists(audit, last_split, to_learn, cluster)
     # A serving model has learned from everything, so only the audit model can be validated in its place.
     judged = Candidates(served if settings.holdout else audit, EVERYTHING if by_time else last_split)
     return RankingData(lists, counts, *validation_rows(judged, to_validate))

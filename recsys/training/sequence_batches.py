@@ -4,33 +4,36 @@ import numpy as np
 import polars as pl
 
 from recsys.arrays import Array
+from recsys.context import Context
 from recsys.retrievers.sequence import bucket
+from recsys.settings import Settings
+from recsys.shards import shards
 from recsys.vocabulary import FIRST_CODE
 
 # Events after a position that can be its targets, and events before it that are barred as negatives.
 LOOKAHEAD = 16
 LOOKBACK = 512
-NEGATIVE_POWER = 0.5
 
 
 class Stream:
-    """The rows of `fit.stream`. Position i stands just before event i, and a chunk is named by its first."""
+    """A shard of `fit.stream`. Position i stands just before event i, and a chunk is named by its first."""
 
-    def __init__(
-        self, events: pl.DataFrame, items: int, context: int, *, repeats: bool, use_wait: bool
-    ) -> None:
+    def __init__(self, events: pl.DataFrame, items: int, positions: int, settings: Settings) -> None:
         self.items = events["item_code"].to_numpy()
         self.reactions = events["reaction"].to_numpy()
         self.gaps = bucket(events["gap"].to_numpy()).astype(np.int8)
         self.starts_basket = events["starts_basket"].to_numpy()
         self.is_target = events["is_target"].to_numpy()
         self.in_window = events["in_window"].to_numpy()
-        self.context, self.repeats, self.use_wait = context, repeats, use_wait
+        self.context, self.repeats, self.use_wait = (
+            settings.retriever.context,
+            settings.repeats,
+            settings.use_wait,
+        )
         lengths = events["user_key"].rle().struct.field("len").to_numpy().astype(np.int64)
         self.ends = np.cumsum(lengths)
         self.starts = self.ends - lengths
-        # Longer chunks are cheaper, but mostly padding when histories are short.
-        self.positions = int(2 ** np.clip(np.round(np.log2(lengths.mean() / 2)), 2, 4))
+        self.positions = positions
         self.catalogue = FIRST_CODE + items
 
     def chunks(self, targets: Array) -> Array:
@@ -41,12 +44,6 @@ class Stream:
         is_new = np.ones(len(marked), bool)
         is_new[1:] = (users[1:] != users[:-1]) | (firsts[1:] != firsts[:-1])
         return np.column_stack([users, firsts])[is_new]
-
-    def sampling_shares(self, targets: Array) -> Array:
-        """Each item code's chance of being drawn as a negative."""
-        weights = (np.bincount(self.items[targets], minlength=self.catalogue) + 1.0) ** NEGATIVE_POWER
-        weights[:FIRST_CODE] = 0
-        return np.asarray(weights / weights.sum())
 
     def batch(self, chunks: Array, targets: Array, negatives: Array) -> dict[str, Array]:
         """The network's inputs for these chunks, and what the loss needs. `negatives` are distinct codes."""
@@ -84,3 +81,28 @@ class Stream:
             "new_basket": new_basket,
             "first_met": first_met[:, :-1],
         }
+
+
+class Shards:
+    """The whole stream, of which one shard at a time is in memory."""
+
+    def __init__(self, context: Context, items: int) -> None:
+        self._context, self.items = context, items
+        self._shards = shards(context.session)
+        self._loaded: dict[int, Stream] = {}
+        counts = context.session.arrays("fit.target_counts")
+        self.target_counts = np.bincount(counts["item_code"], counts["targets"], FIRST_CODE + items)
+        self.targets, self.window_targets = int(counts["targets"].sum()), int(counts["window_targets"].sum())
+        users = context.session.select("select count(distinct user_key) from fit.learnable").item()
+        # Longer chunks are cheaper, but mostly padding when histories are short.
+        self.positions = int(2 ** np.clip(np.round(np.log2(counts["events"].sum() / users / 2)), 2, 4))
+
+    def __len__(self) -> int:
+        return len(self._shards)
+
+    def __getitem__(self, index: int) -> Stream:
+        if index not in self._loaded:
+            self._loaded.clear()
+            events = self._context.session.query("fit.stream", **self._shards[index])
+            self._loaded[index] = Stream(events, self.items, self.positions, self._context.settings)
+        return self._loaded[index]

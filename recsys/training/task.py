@@ -42,9 +42,10 @@ class RankingTask:
     def epochs_until_flat(self) -> Iterator[None]:
         """Go on until validation NDCG@20, then Recall@20, stops rising. Each epoch must end with `judge`."""
         settings = self.context.settings.ranker
+        is_late = self.context.budget.stage(1.0)
         while len(self.epochs) < settings.epochs:
             yield
-            if len(self.epochs) - self.best_epoch >= settings.patience:
+            if len(self.epochs) - self.best_epoch >= settings.patience or is_late():
                 return
 
     def judge(self, loss: float, validation_scores: Floats) -> bool:

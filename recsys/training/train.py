@@ -8,7 +8,9 @@ from typing import Any
 
 import polars as pl
 
+from recsys.budget import Budget
 from recsys.channels import CHANNELS
+from recsys.cluster import Cluster
 from recsys.context import Context
 from recsys.extras import require
 from recsys.model_folder import Manifest, Model, ModelStore
@@ -42,9 +44,14 @@ RECALL_SETTINGS = (
 
 
 def train(
-    warehouse: Warehouse, preset: str, settings: Settings, name: str | None, recall_from: str | None
+    warehouse: Warehouse,
+    preset: str,
+    settings: Settings,
+    name: str | None,
+    recall_from: str | None,
+    cluster: Cluster | None,
 ) -> Model:
-    store = ModelStore(warehouse.models)
+    store, budget = ModelStore(warehouse.models), Budget(settings.minutes)
     if name is not None:
         store.check_new_name(name)
     _check_parts(settings)
@@ -52,15 +59,15 @@ def train(
         to_validate = prepare(session, settings)
         summary = session.row("features.summary")
         # The audit model makes the ranker's lists. It has not learned from the events that label them.
-        audit = Context(session, settings, draft / "audit" / "recall")
-        served = Context(session, settings, draft / "recall")
+        audit = Context(session, settings, draft / "audit" / "recall", budget)
+        served = Context(session, settings, draft / "recall", budget)
         if recall_from is None:
             record = _fit_recall_models(audit, served)
         else:
-            record = _copy_recall_models(session, store.load(recall_from), draft, settings)
+            record = _copy_recall_models(session, store.load(recall_from, whole=True), draft, settings)
             extend_recall(audit, with_window=False)
             extend_recall(served, with_window=True)
-        record |= fit_ranker(served, ranking_data(audit, served, to_validate), draft / "ranker")
+        record |= fit_ranker(served, ranking_data(audit, served, to_validate, cluster), draft / "ranker")
         manifest = Manifest(
             code_version=version("recsys"),
             created_at=datetime.now(UTC),
@@ -118,7 +125,9 @@ def _window_rule(session: Session, settings: Settings) -> str:
 def _fit_recall_models(audit: Context, served: Context) -> dict[str, Any]:
     log.info("Fitting the recall model that makes the ranker's lists")
     earlier = fit_recall(audit, None)
-    audit.session.read("fit.audit_events").write_parquet(audit.recall_folder.parent / "events.parquet")
+    audit.session.relation("fit.audit_events").write_parquet(
+        str(audit.recall_folder.parent / "events.parquet"), compression="zstd"
+    )
     log.info("Fitting the recall model")
     return {"audit_recall": earlier.record, "recall": fit_recall(served, earlier).record}
 

@@ -43,7 +43,7 @@ class YouTubeDnn(tf.Module):
         return tf.math.l2_normalize(self.items.embeddings[FIRST_CODE:], axis=1)
 
 
-def fit(context: Context, _earlier: Fitted | None) -> Fitted:
+def fit(context: Context, earlier: Fitted | None) -> Fitted:
     session, settings = context.session, context.settings.retriever
     random = seed_everything(context.settings.seed)
     samples = session.query("fit.youtube_samples")
@@ -92,14 +92,20 @@ def fit(context: Context, _earlier: Fitted | None) -> Fitted:
         return total
 
     epochs = []
+    is_late = context.budget.stage(0.6 if earlier else 0.4)
     for epoch in range(1, settings.epochs + 1):
         order = random.permutation(len(samples))
         stride = STEPS_PER_CALL * settings.batch_size
-        total = 0.0
+        total, seen = 0.0, 0
         for rows in track(np.split(order, range(stride, len(order), stride)), f"Retriever, epoch {epoch}"):
             total += float(steps([values[rows] for values in inputs.values()], targets[rows]))
-        epochs.append({"epoch": epoch, "loss": total / len(samples)})
-        log.info("Retriever epoch %d: loss %.4f", epoch, total / len(samples))
+            seen += len(rows)
+            if is_late():
+                break
+        epochs.append({"epoch": epoch, "loss": total / seen})
+        log.info("Retriever epoch %d: loss %.4f", epoch, total / seen)
+        if is_late():
+            break
 
     error = export(network, inputs, context.recall_folder / RETRIEVER_FILE)
     record = {"samples": len(samples), "epochs": epochs, "export_error": error}

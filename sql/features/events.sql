@@ -29,9 +29,12 @@ user_periods as (
     group by user_key
 ),
 
+-- The quantiles are read off the order, since quantile_disc cannot spill to disk.
 time_cuts as (
-    select quantile_disc(occurred_at, [0.8, 0.9]) as instants
-    from raw.events
+    select [min(contacts.occurred_at), max(contacts.occurred_at)] as instants
+    from contacts
+    semi join (select unnest([ceil(count(*) * 0.8), ceil(count(*) * 0.9)])::integer as seq from raw.events)
+        using (seq)
     where (select log.split = 'time' from meta.log)
 ),
 

@@ -1,4 +1,4 @@
 -- One row per event that the recall model being fitted learns from.
-create or replace table fit.events as
+create or replace view fit.events as
 select * from fit.learnable
-where $with_window or not in_window;
+where not in_window or (select choices.with_window from fit.choices);

@@ -99,7 +99,7 @@ def test_the_command_takes_a_file_of_events(live, tmp_path):
 )
 def test_a_bad_request_is_refused_and_the_next_is_answered(live, arguments, message):
     project = Recsys(live)
-    expected = [project.recommend("3") for _ in range(2)][0]
+    expected = project.recommend("3")
     with pytest.raises(RecsysError, match=message):
         project.recommend(**arguments)
     same(project.recommend("3"), expected)

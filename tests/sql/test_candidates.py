@@ -123,7 +123,7 @@ def test_ranking_breaks_ties_by_item_and_reranking_breaks_a_genre_run(context):
 
 
 def test_the_label_window_is_the_last_fifth_and_leaves_some_history(context):
-    window = context.session.read("fit.audit_events").filter(part="window")
+    window = context.session.query("fit.audit_events").filter(part="window")
     assert sorted(window.select("user_id", "item_id").rows()) == [("1", "2"), ("2", "2"), ("3", "5")]
 
 

@@ -1,0 +1,106 @@
+"""Runs the pipeline on a Ray cluster: one task for each shard of the users, each with a DuckDB of its own."""
+
+import logging
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import Literal
+
+import polars as pl
+
+from recsys.extras import optional
+from recsys.progress import log
+from recsys.warehouse import shards
+from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.limits import set_limits
+from recsys.warehouse.scripts import digest_of, scripts
+from recsys.warehouse.session import Session
+
+Engine = Literal["local", "ray"]
+Work = Callable[[Session, Path, pl.DataFrame, Path], None]
+"""Given a shard's session, the model's folder and the shard's requests, writes results into a folder."""
+
+# A task first loads the model and the catalogue, which this many requests pay for.
+REQUESTS_PER_SHARD = 20_000
+SHARDS_PER_CPU = 2
+
+
+class Cluster:
+    """The running cluster that `RAY_ADDRESS` names, or this machine's, and a folder that all its nodes see."""
+
+    def __init__(self, shared: Path) -> None:
+        self._ray, self._shared = optional("ray"), shared
+        if not self._ray.is_initialized():
+            try:
+                self._ray.init("auto", logging_level=logging.ERROR, log_to_driver=False)
+            except ConnectionError as error:
+                raise RecsysError(
+                    "No Ray cluster was found. Start one with `ray start --head`, or set RAY_ADDRESS."
+                ) from error
+
+    @contextmanager
+    def run(
+        self, session: Session, work: Work, model: Path, requests: pl.DataFrame, extra: Sequence[str] = ()
+    ) -> Iterator[list[Path]]:
+        """The folders of the shards' results, which last for the block. `extra` names scratch tables to share."""
+        cpus = int(self._ray.cluster_resources().get("CPU", 1))
+        count = max(-(-len(requests) // REQUESTS_PER_SHARD), SHARDS_PER_CPU * cpus)
+        parts = requests.with_columns(shard=pl.col("user_key").fill_null(0) % count).partition_by(
+            "shard", as_dict=True, include_key=False
+        )
+        with TemporaryDirectory(prefix=".ray-", dir=self._shared) as name:
+            folder = Path(name).resolve()
+            shutil.copytree(model, folder / "model", ignore=shutil.ignore_patterns("audit"))
+            shards.spread(session, requests, count, folder, extra)
+            log.info("Running %d shards on %d CPUs", len(parts), cpus)
+            task, job = self._ray.remote(num_cpus=1)(_run_shard), _Job(work, folder, extra, _release())
+            pending = [task.remote(job, shard, own) for (shard,), own in parts.items()]
+            yield self._results(pending)
+
+    def _results(self, pending: list[object]) -> list[Path]:
+        try:
+            return list(self._ray.get(pending))
+        except self._ray.exceptions.RayError as error:
+            for reference in pending:
+                self._ray.cancel(reference)
+            cause = getattr(error, "cause", error)
+            message = str(cause) if isinstance(cause, RecsysError) else f"A shard failed: {cause}"
+            raise RecsysError(message) from error
+
+
+def cluster_for(engine: Engine, shared: Path) -> Cluster | None:
+    if engine not in ("local", "ray"):
+        raise RecsysError(f"There is no engine {engine!r}. Choose from: local, ray.")
+    return Cluster(shared) if engine == "ray" else None
+
+
+@dataclass(frozen=True)
+class _Job:
+    work: Work
+    folder: Path
+    extra: Sequence[str]
+    release: tuple[str, str]
+
+
+def _release() -> tuple[str, str]:
+    return version("recsys"), digest_of(scripts().values())
+
+
+def _run_shard(job: _Job, shard: int, requests: pl.DataFrame) -> Path:
+    if job.release != _release():
+        raise RecsysError("A node has another release of recsys. Install the same one on every node.")
+    if not job.folder.is_dir():
+        raise RecsysError(
+            f"A node cannot see {job.folder.parent}. Name one that all nodes share with --shared."
+        )
+    set_limits(threads=1)
+    # Each attempt has a folder of its own, so what a killed worker left behind is never read.
+    results = Path(mkdtemp(prefix=f"results-{shard}-", dir=job.folder))
+    with Session() as session:
+        shards.open_shard(session, job.folder, shard, job.extra)
+        job.work(session, job.folder / "model", requests, results)
+    return results

@@ -1,0 +1,62 @@
+"""Spreads a warehouse over Parquet files, and opens one shard of its users from them as a warehouse."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from recsys.warehouse.scripts import STORED_SCHEMAS, Script, in_dependency_order, schema_of, scripts
+from recsys.warehouse.session import Session, literal
+
+EVENTS = "features.events"
+# The queries that give what a shard needs of the tables that grow with the log.
+_EXTRACTS = {"features.clock": "scope.clock", "features.timeline": "output.shared_timeline"}
+_PIPELINE_FOLDERS = ("scope", "work", "channels", "signals")
+_READ_BY_PYTHON = ("features.item_details", "features.summary", "meta.log")
+
+
+def spread(session: Session, requests: pl.DataFrame, count: int, folder: Path, extra: Sequence[str]) -> None:
+    """Write the tables that every shard shares, `extra` scratch tables among them, and each one's events."""
+    session.put("scope.sharded", requests.select("user_key", "last_seq"))
+    session.set(earliest=None, latest=None)
+    for name in (*(script.name for script in _needed() if script.object_type == "table"), *extra):
+        source = _EXTRACTS.get(name, name)
+        session.need(source)
+        rows = session.relation(source) if schema_of(source) == "output" else session.db.sql(f"from {source}")
+        (rows.limit(0) if name == EVENTS else rows).write_parquet(str(folder / f"{name}.parquet"))
+    session.relation("output.shard_events", shards=count).write_parquet(
+        str(folder / EVENTS), partition_by=["shard"]
+    )
+
+
+def open_shard(session: Session, folder: Path, shard: int, extra: Sequence[str]) -> None:
+    session.db.execute("attach ':memory:' as warehouse; use warehouse")
+    for schema in STORED_SCHEMAS:
+        session.db.execute(f"create schema {schema}")
+    for script in _needed():
+        if script.object_type != "table":
+            session.run(script.name)
+            continue
+        files = [
+            folder / f"{script.name}.parquet",
+            *(folder / script.name / f"shard={shard}").glob("*.parquet"),
+        ]
+        scan = f"read_parquet([{', '.join(map(literal, files))}], hive_partitioning = false)"
+        session.db.execute(
+            f"create {'table' if script.name == EVENTS else 'view'} {script.name} as from {scan}"
+        )
+    for name in extra:
+        session.mount(name, folder / f"{name}.parquet")
+
+
+def _needed() -> Iterator[Script]:
+    """The stored relations and macros that the pipeline reads, each after those that it needs."""
+    names = {*_READ_BY_PYTHON}
+    names.update(
+        *(script.references for name, script in scripts().items() if schema_of(name) in _PIPELINE_FOLDERS)
+    )
+    stored = in_dependency_order(STORED_SCHEMAS)
+    for script in reversed(stored):
+        if script.name in names and script.object_type != "table":
+            names |= script.references
+    return (script for script in stored if script.name in names)
