@@ -6,7 +6,7 @@ import polars as pl
 from recsys.arrays import Floats, matrix, unit_rows, vector_column
 from recsys.context import Context
 from recsys.text import words
-from recsys.vector_search import Vectors, item_vectors
+from recsys.vectors import Vectors, item_vectors
 from recsys.warehouse.errors import RecsysError
 
 TABLES = ("model.words", "model.content_basis", "model.content_vectors")

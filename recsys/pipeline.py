@@ -91,6 +91,11 @@ class Candidates:
 
     def recall(self, batch: pl.DataFrame) -> None:
         """Make these requests the batch, and fill `work.recall` for them."""
+        self.take(batch)
+        self._propose("work.recall", self.context.settings.recall.channels, self._quotas, self._groups)
+
+    def take(self, batch: pl.DataFrame) -> None:
+        """Make these requests the batch."""
         self.session.put("work.batch", batch.with_columns(last_split=pl.lit(self._last_split, pl.Int8)))
         cursors = sorted(set(batch["last_seq"]))
         first_hour, last_hour = (
@@ -105,7 +110,6 @@ class Candidates:
             first_time=first_hour,
             last_time=last_hour + timedelta(hours=1, microseconds=-1),
         )
-        self._propose("work.recall", self.context.settings.recall.channels, self._quotas, self._groups)
 
     def add_baselines(self, channels: Sequence[str]) -> None:
         """Fill `work.baselines` with the lists that these channels would give the batch by themselves."""

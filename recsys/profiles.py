@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from recsys.arrays import Floats
-from recsys.vector_search import Vectors
+from recsys.vectors import Vectors
 
 
 def histories(profile: pl.DataFrame, items: Vectors) -> Iterator[tuple[int, Floats, Floats]]:

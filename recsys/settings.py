@@ -97,6 +97,9 @@ class Recall(Section):
     seeds: PositiveInt = 3
     """Latest items whose neighbours are recalled."""
 
+    approximate_from: Annotated[int, Field(ge=100)] = 200_000
+    """Items from which vectors are searched with an approximate index."""
+
     @field_validator("windows")
     @classmethod
     def _nest(cls, windows: tuple[int, int, int]) -> tuple[int, int, int]:

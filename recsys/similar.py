@@ -7,7 +7,7 @@ import polars as pl
 
 from recsys.content import content_vectors
 from recsys.context import Context
-from recsys.vector_search import item_vectors
+from recsys.vectors import item_vectors
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.session import Session
 

@@ -170,6 +170,9 @@ class Session:
         self.forget(table)
         self._mounts[table] = parquet
 
+    def is_mounted(self, table: str) -> bool:
+        return table in self._mounts
+
     def load_mounted(self) -> None:
         for table in self._mounts:
             self.need(table)

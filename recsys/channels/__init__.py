@@ -1,7 +1,7 @@
 """Recall channels. Each scores (request, item_key) pairs; `work/best_eligible.sql` filters and ranks them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import polars as pl
@@ -25,6 +25,8 @@ class Channel:
     """The tables that `scores` reads, so that those of the model among their sources are frozen."""
     fits: Mapping[str, Table] = field(default_factory=dict)
     """The `model` tables that have no script, and what fits them."""
+    space: Callable[[Context], Space] | None = None
+    """The item vectors that it searches, with queries like its own. A large catalogue gets an index of them."""
     libraries: Sequence[str] = ()
     """What it needs of the install extras."""
     is_personal: bool = True
@@ -33,8 +35,10 @@ class Channel:
     """The ranker sees the logarithm of such a score."""
 
 
-def _search(space: Callable[[Context], Space]) -> Table:
-    return lambda context: space(context).recall(context.session)
+def _search(
+    space: Callable[[Context], Space], reads: Sequence[str] = (), fits: Mapping[str, Table] | None = None
+) -> Channel:
+    return Channel(lambda context: space(context).recall(context.session), reads, fits or {}, space)
 
 
 def _neighbours(table: str, fit: Table | None = None, libraries: Sequence[str] = ()) -> Channel:
@@ -44,25 +48,25 @@ def _neighbours(table: str, fit: Table | None = None, libraries: Sequence[str] =
         context.session.need(table)
         return context.session.query("work.via_neighbours", neighbours=table)
 
-    return Channel(scores, [table], {table: fit} if fit else {}, libraries)
+    return Channel(scores, [table], {table: fit} if fit else {}, libraries=libraries)
 
 
-def _by_content(scores: Table) -> Channel:
+def _by_content(space: Callable[[Context], Space]) -> Channel:
     fit = deferred("recsys.training.content:fit")
     fits: dict[str, Table] = {table: partial(fit, table=table) for table in CONTENT_TABLES}
-    return Channel(scores, [*CONTENT_TABLES, "model.content_genres"], fits)
+    return _search(space, [*CONTENT_TABLES, "model.content_genres"], fits)
 
 
 CHANNELS = Registry(
     "channel",
     {
-        "retriever": Channel(_search(retriever.space)),
-        "taste": Channel(_search(taste.space), ["scope.taste_vectors"], {"model.taste_vectors": taste.fit}),
+        "retriever": _search(retriever.space),
+        "taste": _search(taste.space, ["scope.taste_vectors"], {"model.taste_vectors": taste.fit}),
         "similarity": _neighbours("model.neighbours", similarity.fit),
         "cooccurrence_mf": _neighbours("model.cooccurrence_neighbours", cooccurrence.fit, ["implicit"]),
         "set_neighbours": _neighbours("model.set_neighbours"),
-        "content_mf": _by_content(_search(content.factor_space)),
-        "content_neighbours": _by_content(content.neighbour_scores),
+        "content_mf": _by_content(content.factor_space),
+        "content_neighbours": replace(_by_content(content.recent_space), scores=content.neighbour_scores),
         "genre": Channel(),
         "popular": Channel(is_personal=False, score_is_count=True),
         "trending": Channel(is_personal=False),

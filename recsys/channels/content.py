@@ -10,7 +10,8 @@ from recsys.content import content_vectors
 from recsys.context import Context
 from recsys.profiles import gathered, histories, weighted_sums
 from recsys.settings import Content
-from recsys.vector_search import Space, Vectors
+from recsys.vector_search import Space
+from recsys.vectors import Vectors
 
 REQUESTS_PER_SOLVE = 256
 

@@ -31,4 +31,4 @@ def fit(context: Context) -> pl.DataFrame:
         als.fit(confidences, show_progress=False)
     items = counts.select("item_code").unique(maintain_order=True)
     vectors = vector_column("vector", unit_rows(als.user_factors[items["item_code"]]))
-    return nearest_neighbours(items.with_columns(vectors), context.settings.recall.neighbours)
+    return nearest_neighbours(items.with_columns(vectors), context.settings.recall)

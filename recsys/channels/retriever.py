@@ -5,7 +5,8 @@ import numpy as np
 from recsys.arrays import matrix
 from recsys.context import Context
 from recsys.retrievers import RETRIEVERS
-from recsys.vector_search import Space, Vectors
+from recsys.vector_search import Space
+from recsys.vectors import Vectors
 
 
 def space(context: Context) -> Space:
@@ -13,7 +14,7 @@ def space(context: Context) -> Space:
     session, settings = context.session, context.settings.retriever
 
     def requests() -> Vectors:
-        answered, inputs = RETRIEVERS[settings.kind].inputs(context)
+        answered, inputs = RETRIEVERS[settings.kind].inputs(context, known)
         vectors = context.retriever(inputs).reshape(len(answered), settings.dimensions)
         return Vectors(answered, np.column_stack([vectors, np.ones(len(answered), np.float32)]))
 
@@ -24,7 +25,5 @@ def space(context: Context) -> Space:
             rows["item_key"].to_numpy(), np.column_stack([vectors, rows["bias"]]), "scope.item_vectors"
         )
 
-    return Space(
-        session.memo("retriever requests", ["work.batch", "scope.catalogue"], requests),
-        session.memo("retriever items", ["scope.item_vectors"], items),
-    )
+    known = session.memo("retriever items", ["scope.item_vectors"], items)
+    return Space(session.memo("retriever requests", ["work.batch", "scope.catalogue"], requests), known)

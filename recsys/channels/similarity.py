@@ -8,4 +8,4 @@ from recsys.vector_search import nearest_neighbours
 
 def fit(context: Context) -> pl.DataFrame:
     vectors = context.session.read("model.item_vectors")
-    return nearest_neighbours(vectors, context.settings.recall.neighbours)
+    return nearest_neighbours(vectors, context.settings.recall)

@@ -12,7 +12,8 @@ from recsys.arrays import Floats, vector_column
 from recsys.context import Context
 from recsys.profiles import weighted_sums
 from recsys.shards import shards
-from recsys.vector_search import Space, item_vectors
+from recsys.vector_search import Space
+from recsys.vectors import item_vectors
 from recsys.vocabulary import FIRST_CODE
 
 RANK = 128

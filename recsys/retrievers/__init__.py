@@ -8,6 +8,7 @@ from recsys.arrays import Array, Floats
 from recsys.context import Context
 from recsys.registry import Registry, deferred
 from recsys.retrievers import sequence, youtube
+from recsys.vectors import Vectors
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,8 @@ class Fitted:
 
 @dataclass(frozen=True)
 class Retriever:
-    inputs: Callable[[Context], tuple[Array, dict[str, Array]]]
-    """The requests of the batch that the network can answer, ascending, and its inputs for them."""
+    inputs: Callable[[Context, Vectors], tuple[Array, dict[str, Array]]]
+    """Given the item vectors: the requests that the network can answer, ascending, and its inputs."""
     fit: Callable[[Context, Fitted | None], Fitted]
     """Trains on `fit.events`, given the fit without the label window if there was one, and exports."""
     learns_likes_only: bool = False

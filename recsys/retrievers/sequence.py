@@ -4,6 +4,7 @@ import numpy as np
 
 from recsys.arrays import Array, Ints
 from recsys.context import Context
+from recsys.vectors import Vectors
 
 BUCKETS = 40
 
@@ -13,8 +14,8 @@ def bucket(logarithms: Array) -> Ints:
     return np.minimum(np.ceil(2 * logarithms.astype(np.float32)), BUCKETS - 1).astype(np.int32)
 
 
-def inputs(context: Context) -> tuple[Array, dict[str, Array]]:
-    """`items`, `reactions` and `gaps` are [n, context], left-padded; `waits` and `lengths` are [n, 1]."""
+def inputs(context: Context, items: Vectors) -> tuple[Array, dict[str, Array]]:
+    """`vectors`, `reactions` and `gaps` have [n, context] events, left-padded. The others are [n, 1]."""
     visits = context.session.read("work.visits")
     events = context.session.arrays("work.sequence_inputs")
     requests, width = visits["request"].to_numpy(), context.settings.retriever.context
@@ -25,8 +26,11 @@ def inputs(context: Context) -> tuple[Array, dict[str, Array]]:
         rows[places] = values
         return rows
 
+    rows = items.positions(padded(events["item_key"]))
+    vectors = items.values[rows, :-1]
+    vectors[rows < 0] = 0
     return requests, {
-        "items": padded(events["item_code"]),
+        "vectors": vectors,
         "reactions": padded(events["reaction"]),
         "gaps": padded(bucket(events["gap"])),
         "waits": bucket(visits["wait"].to_numpy())[:, None],

@@ -5,9 +5,10 @@ import polars as pl
 from recsys import vocabulary
 from recsys.arrays import Array, left_padded
 from recsys.context import Context
+from recsys.vectors import Vectors
 
 
-def inputs(context: Context) -> tuple[Array, dict[str, Array]]:
+def inputs(context: Context, _items: Vectors) -> tuple[Array, dict[str, Array]]:
     rows = context.session.query("work.youtube_inputs")
     return rows["request"].to_numpy(), encode(context, rows)
 

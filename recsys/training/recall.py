@@ -6,7 +6,10 @@ import polars as pl
 from recsys.arrays import unit_rows, vector_column
 from recsys.channels import CHANNELS
 from recsys.context import Context
+from recsys.pipeline import Candidates
 from recsys.retrievers import RETRIEVERS, Fitted
+from recsys.stored_index import store_index
+from recsys.vector_index import CHECKED_QUERIES
 from recsys.warehouse.scripts import reachable_from, schema_of
 
 
@@ -62,6 +65,18 @@ def _freeze_tables(context: Context) -> None:
     for table in session.built("model"):
         if (name := table.removeprefix("model.")) not in files:
             session.read(table).write_parquet(context.recall_folder / f"{name}.parquet")
+    if session.row("features.summary")["items"] >= context.settings.recall.approximate_from:
+        _fit_indexes(context)
+
+
+def _fit_indexes(context: Context) -> None:
+    """Index the vectors that the channels search, checked on some of the ranker's requests."""
+    session, settings = context.session, context.settings.recall
+    candidates, requests = Candidates(context, session.parameter("last_split")), session.read("fit.requests")
+    candidates.take(requests.gather_every(len(requests) // CHECKED_QUERIES + 1))
+    for space in (find(context) for name in settings.channels if (find := CHANNELS[name].space)):
+        if len(space.items.keys) >= settings.approximate_from and len(space.requests.keys):
+            store_index(context, space.items, space.requests.values)
 
 
 def supply(context: Context, table: str) -> None:

@@ -9,9 +9,9 @@ from recsys.arrays import Array
 from recsys.context import RETRIEVER_FILE, Context
 from recsys.progress import log
 from recsys.retrievers import Fitted
-from recsys.training.backend import CHECKED_ROWS, export, tf
+from recsys.training.backend import CHECKED_ROWS, export
 from recsys.training.sequence_batches import Shards, Stream
-from recsys.training.sequence_trainer import INPUTS, Trainer
+from recsys.training.sequence_trainer import EVENT_INPUTS, POSITION_INPUTS, Trainer
 from recsys.vocabulary import FIRST_CODE
 from recsys.warehouse.errors import RecsysError
 
@@ -45,11 +45,12 @@ def fit(context: Context, earlier: Fitted | None) -> Fitted:
     network, (vectors, biases) = trainer.network, (weights[part] for part in trainer.item_parts)
     del trainer  # Its optimiser's state is three times the size of the weights.
 
-    network.items = tf.Variable(vectors)
     stream, width = shards[0], context.settings.retriever.context
     chunks = stream.chunks(np.ones_like(stream.is_target))[:CHECKED_ROWS]
     batch = stream.batch(chunks, stream.is_target, np.array([FIRST_CODE]))
-    examples = {name: batch[name][:, -(1 if name in INPUTS[3:] else width) :] for name in INPUTS}
+    examples = {"vectors": vectors[batch["items"][:, -width:]]}
+    examples |= {name: batch[name][:, -width:] for name in EVENT_INPUTS}
+    examples |= {name: batch[name][:, -1:] for name in POSITION_INPUTS}
     error = export(lambda *inputs: network(*inputs)[:, 0], examples, context.recall_folder / RETRIEVER_FILE)
     record = {"samples": shards.targets, "epochs": epochs, "export_error": error}
     return Fitted(vectors[FIRST_CODE:], biases[FIRST_CODE:], record, State(item_ids, weights))

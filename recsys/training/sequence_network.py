@@ -41,9 +41,13 @@ class SequenceNetwork(tf.Module):
         self.output = keras.layers.Dense(self.width)
         self.shortcut = keras.layers.Dense(self.width, use_bias=False)
 
+    def embed(self, items: tf.Tensor) -> tf.Tensor:
+        """The vectors of item codes: zero for padding and unknown ones. An export leaves this table out."""
+        return tf.gather(self.items, items) * tf.cast(items >= FIRST_CODE, tf.float32)[:, :, None]
+
     def __call__(
         self,
-        items: tf.Tensor,
+        vectors: tf.Tensor,
         reactions: tf.Tensor,
         gaps: tf.Tensor,
         waits: tf.Tensor,
@@ -52,12 +56,11 @@ class SequenceNetwork(tf.Module):
     ) -> tf.Tensor:
         """Events [n, context + p - 1] and positions [n, p] give vectors [n, p, width].
 
-        `keep` is a dropout mask for the events, [n, context + p - 1, width].
+        The events' item `vectors`, and `keep`, a dropout mask for them, are [n, context + p - 1, width].
         """
-        positions, span = waits.shape[1], items.shape[1]
-        present = tf.cast(tf.not_equal(items, PADDING), tf.float32)
-        known = tf.cast(items >= FIRST_CODE, tf.float32)[:, :, None]
-        events = tf.gather(self.items, items) * known * (1 + self.reactions(reactions)) + self.gaps(gaps)
+        positions, span = waits.shape[1], reactions.shape[1]
+        present = tf.cast(tf.not_equal(reactions, PADDING), tf.float32)
+        events = vectors * (1 + self.reactions(reactions)) + self.gaps(gaps)
         events *= present[:, :, None] if keep is None else present[:, :, None] * keep
         latest = events[:, self.context - 1 :]
 

@@ -16,7 +16,7 @@ from recsys.training.sequence_batches import LOOKAHEAD, Shards, Stream
 from recsys.training.sequence_network import INITIAL_DEVIATION, SequenceNetwork
 from recsys.vocabulary import FIRST_CODE
 
-INPUTS = ("items", "reactions", "gaps", "waits", "lengths")
+EVENT_INPUTS, POSITION_INPUTS = ("reactions", "gaps"), ("waits", "lengths")
 TARGET_DECAY = 0.25
 MIN_STEPS_PER_EPOCH = 200
 VALIDATION_BATCHES = 40
@@ -57,9 +57,8 @@ class Trainer:
         touched = self._chunks_per_step * (settings.context + shards.positions + LOOKAHEAD) + self._negatives
         is_paged = shards.items > PAGED_FROM * touched
         self.network = SequenceNetwork(settings, touched if is_paged else shards.items)
-        self.network(
-            *(np.zeros((1, settings.context if name in INPUTS[:3] else 1), np.int32) for name in INPUTS)
-        )
+        events, position = np.zeros((1, settings.context), np.int32), np.zeros((1, 1), np.int32)
+        self.network(self.network.embed(events), events, events, position, position)
         self._weights = list(self.network.trainable_variables)
         tables = self.network.items, self.network.biases
         self.item_parts = [[weight is table for weight in self._weights].index(True) for table in tables]
@@ -149,7 +148,8 @@ class Trainer:
 
     def _loss(self, batch: dict[str, tf.Tensor], keep: tf.Tensor | None = None) -> tf.Tensor:
         network, positions = self.network, self._shards.positions
-        vectors = network(**{name: batch[name] for name in INPUTS}, keep=keep)
+        inputs = {name: batch[name] for name in (*EVENT_INPUTS, *POSITION_INPUTS)}
+        vectors = network(network.embed(batch["items"]), **inputs, keep=keep)
         negatives, following = batch["negatives"], batch["following"]
         logits = tf.einsum("npd,kd->npk", vectors, tf.gather(network.items, negatives))
         logits += tf.gather(network.biases, negatives) - batch["log_chances"]

@@ -35,6 +35,7 @@ RECALL_SETTINGS = (
     "history_size",
     "retriever_",
     "recall_neighbours",
+    "recall_approximate_from",
     "content_",
     "cooccurrence_",
     "lists_window",

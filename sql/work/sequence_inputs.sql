@@ -2,7 +2,7 @@
 select
     recent.request,
     recent.recency,
-    recent.item_code,
+    recent.item_key,
     features.reaction(recent.rating, recent.liked, log.low_to, log.rating_max) as reaction,
     features.log_seconds(recent.previous_at, recent.occurred_at) as gap
 from work.recent

@@ -61,8 +61,21 @@ def test_past_requests_and_rules_reach_the_shards(nodes, copied, tmp_path):
 
 def test_the_rankers_lists_are_the_same_from_a_cluster(nodes, live_copy):
     settings = [f"--set={key}={value}" for key, value in QUICK.items()]
-    run(live_copy, "train", *settings, "--holdout", "--recall-from", "live", "--engine", "ray", "--name", "ray")
-    scalers = (pl.read_parquet(live_copy / f"models/{name}/ranker/scaler.parquet") for name in ("live", "ray"))
+    run(
+        live_copy,
+        "train",
+        *settings,
+        "--holdout",
+        "--recall-from",
+        "live",
+        "--engine",
+        "ray",
+        "--name",
+        "ray",
+    )
+    scalers = (
+        pl.read_parquet(live_copy / f"models/{name}/ranker/scaler.parquet") for name in ("live", "ray")
+    )
     assert_frame_equal(*scalers, abs_tol=1e-5)
     project = Recsys(live_copy)
     lists = (project.recommend(all_users=True, record=False, model=name) for name in ("live", "ray"))

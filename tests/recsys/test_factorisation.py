@@ -14,7 +14,7 @@ from recsys.content import content_vectors
 from recsys.settings import Content
 from recsys.text import words
 from recsys.training.recall import supply
-from recsys.vector_search import Vectors
+from recsys.vectors import Vectors
 from support.command import run
 from support.logs import QUICK, build, load, random_log
 from support.tables import candidates_of, close_to, rows

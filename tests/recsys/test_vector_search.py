@@ -2,22 +2,23 @@ import numpy as np
 import polars as pl
 import pytest
 
-from recsys import vector_search
+from recsys import exact_search, vector_search
+from recsys.settings import Recall
 from support import reference
 
 
 @pytest.mark.parametrize("k", [1, 4, 50])
 @pytest.mark.parametrize("scores_per_block", [1, 40, 10_000])
 def test_search_matches_the_reference(k, scores_per_block, monkeypatch):
-    monkeypatch.setattr(vector_search, "SCORES_PER_BLOCK", scores_per_block)
+    monkeypatch.setattr(exact_search, "SCORES_PER_BLOCK", scores_per_block)
     random = np.random.default_rng(k)
     # Small whole numbers give exact scores and many ties.
     queries, vectors = (random.integers(-2, 3, (count, 3)).astype(np.float32) for count in (10, 12))
     hidden = random.random((10, 12)) < 0.3
     hidden[0] = True
     masked = random.permutation(np.argwhere(hidden))
-    pairs = vector_search.best_pairs(queries, vectors, k, tuple(masked.T))
-    found = sorted(zip(*pairs, vector_search.products(queries, vectors, pairs), strict=True))
+    pairs = exact_search.best_pairs(queries, vectors, k, tuple(masked.T))
+    found = sorted(zip(*pairs, exact_search.products(queries, vectors, pairs), strict=True))
     expected = reference.top_scores(queries, vectors, k, set(map(tuple, masked)))
     assert set(found) <= set(expected)
     for query in range(len(queries)):
@@ -30,11 +31,11 @@ def test_search_matches_the_reference(k, scores_per_block, monkeypatch):
 
 def test_a_catalogue_of_equal_vectors_gives_the_first_k_and_no_more():
     ones = np.ones((5000, 2), np.float32)
-    found = vector_search.best_pairs(ones[:2], ones, 3, (np.array([1]), np.array([0])))
+    found = exact_search.best_pairs(ones[:2], ones, 3, (np.array([1]), np.array([0])))
     assert np.transpose(found).tolist() == [[0, 0], [0, 1], [0, 2], [1, 1], [1, 2], [1, 3]]
 
 
 def test_an_item_keeps_k_neighbours_and_ties_go_to_the_lower_id():
     items = pl.DataFrame({"item_code": [2, 3, 4], "vector": [[1.0, 0.0], [0.0, 1.0], [0.0, -1.0]]})
-    found = vector_search.nearest_neighbours(items, 1)
+    found = vector_search.nearest_neighbours(items, Recall(neighbours=1))
     assert sorted(found.rows()) == [(2, 3, 0), (3, 2, 0), (4, 2, 0)]

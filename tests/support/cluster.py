@@ -37,7 +37,9 @@ def two_nodes():
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
         environment = PRIVATE | {"HOME": home, "RAY_TMPDIR": home, "RAY_AUTH_TOKEN": secrets.token_hex()}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        with psutil.Popen([sys.executable, "-c", NODES], env=os.environ | environment, cwd=home, **pipes) as nodes:
+        with psutil.Popen(
+            [sys.executable, "-c", NODES], env=os.environ | environment, cwd=home, **pipes
+        ) as nodes:
             address = nodes.stdout.readline().strip()
             assert address.startswith("127.0.0.1:")
             yield environment | {"RAY_ADDRESS": address}, nodes
