@@ -1,14 +1,10 @@
-"""The default and fast presets on MovieLens-1M, beside SASRec: leave_last_out.py PEERS_PYTHON
-
-PEERS_PYTHON is the interpreter of an environment with benchmarks/peers/requirements.txt.
-"""
+"""The accuracy of the default and fast presets on MovieLens-1M, over three seeds."""
 
 import json
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from measure import Measured, data_folder, measure, print_spread, print_table, recsys
+from measure import Measured, data_folder, print_spread, recsys
 
 SEEDS = (0, 1, 2)
 PRESETS = ("default", "fast")
@@ -34,36 +30,10 @@ def accuracy(warehouse: Path, model: str) -> dict[str, float]:
     }
 
 
-def sasrec(warehouse: Path, peers_python: str) -> Measured:
-    events = warehouse / "events.csv"
-    recsys(
-        warehouse,
-        "sql",
-        "select user_id, item_id, seq, split, liked from features.events",
-        "--output",
-        events,
-    )
-    return measure(peers_python, Path(__file__).with_name("peers") / "sasrec.py", events)
-
-
-def main(warehouse: Path, peers_python: str) -> None:
+def main(warehouse: Path) -> None:
     recsys(warehouse, "build-features", data_folder("ml-1m"))
-    peer = sasrec(warehouse, peers_python)
-    print("SASRec:", peer.stdout, flush=True)
-    runs = {"SASRec": peer} | {preset: train(warehouse, SEEDS[0], "--preset", preset) for preset in PRESETS}
-    print_table(
-        [
-            {
-                "model": name,
-                "seconds": run.seconds,
-                "times faster": peer.seconds / run.seconds,
-                "MB": run.megabytes,
-            }
-            for name, run in runs.items()
-        ]
-    )
     for preset in PRESETS:
-        for seed in SEEDS[1:]:
+        for seed in SEEDS:
             train(warehouse, seed, "--preset", preset)
         print_spread(preset, [accuracy(warehouse, f"{preset}-{number + 1}") for number in range(len(SEEDS))])
     train(warehouse, SEEDS[0], "--set", "use_wait=false", "--name", "no-wait")
@@ -72,4 +42,4 @@ def main(warehouse: Path, peers_python: str) -> None:
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
-        main(Path(folder), sys.argv[1])
+        main(Path(folder))

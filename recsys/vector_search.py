@@ -29,7 +29,7 @@ class Space:
         search = session.memo(
             f"search of {items.table}", ["work.offered", items.table], lambda: _search(session, items)
         )
-        excluded = self._positions(session.read("work.excluded"))[1]
+        excluded = self.positions(session.read("work.excluded"))[1]
         found = search(self.requests.values, session.parameter("quota"), excluded)
         return pl.DataFrame(
             {
@@ -41,11 +41,12 @@ class Space:
 
     def score(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """The rows of `pairs` whose request and item_key both have a vector, with their `score`."""
-        present, positions = self._positions(pairs)
+        present, positions = self.positions(pairs)
         scores = pl.Series("score", products(self.requests.values, self.items.values, positions))
         return (pairs if present.all() else pairs.filter(present)).hstack([scores])
 
-    def _positions(self, pairs: pl.DataFrame) -> tuple[Array, Pairs]:
+    def positions(self, pairs: pl.DataFrame) -> tuple[Array, Pairs]:
+        """Which rows of (request, item_key) have both vectors, and where those are."""
         rows, columns = self.requests.positions(pairs["request"]), self.items.positions(pairs["item_key"])
         present = (rows >= 0) & (columns >= 0)
         return present, (rows[present], columns[present])
