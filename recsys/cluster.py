@@ -30,7 +30,7 @@ SHARDS_PER_CPU = 2
 
 
 class Cluster:
-    """The running cluster that `RAY_ADDRESS` names, or this machine's, and a folder that all its nodes see."""
+    """The running cluster that `RAY_ADDRESS` names, or this machine's, and a folder that its nodes share."""
 
     def __init__(self, shared: Path) -> None:
         self._ray, self._shared = optional("ray"), shared
@@ -46,7 +46,7 @@ class Cluster:
     def run(
         self, session: Session, work: Work, model: Path, requests: pl.DataFrame, extra: Sequence[str] = ()
     ) -> Iterator[list[Path]]:
-        """The folders of the shards' results, which last for the block. `extra` names scratch tables to share."""
+        """The folders of the shards' results, for the block. `extra` names scratch tables that they need."""
         cpus = int(self._ray.cluster_resources().get("CPU", 1))
         count = max(-(-len(requests) // REQUESTS_PER_SHARD), SHARDS_PER_CPU * cpus)
         parts = requests.with_columns(shard=pl.col("user_key").fill_null(0) % count).partition_by(

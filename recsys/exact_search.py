@@ -7,7 +7,9 @@ import numpy as np
 from recsys.arrays import Array, Floats
 from recsys.parallel import in_parallel
 
-SCORES_PER_BLOCK = 1_000_000
+SCORES_PER_BLOCK = 4_000_000
+LEAST_QUERIES, MOST_QUERIES = 16, 128
+GROUPS_PER_RESULT, MOST_IN_GROUP = 8, 32
 PAIRS_PER_BLOCK = 1024
 # Scores that differ by less than this share may be equal but for rounding.
 ROUNDING = 1e-5
@@ -42,23 +44,34 @@ def products(queries: Floats, vectors: Floats, pairs: Pairs) -> Floats:
 
 
 def best_pairs(queries: Floats, vectors: Floats, k: int, masked: Pairs) -> Pairs:
-    """Each query's `k` best vectors that are not `masked`, and some or all that tie with the last."""
-    block = max(SCORES_PER_BLOCK // max(len(vectors), 1), 1)
-    cut = max(len(vectors) - k, 0)
+    """Each query's `k` best vectors that are not `masked`, and a few more. Of many ties, the first `k`."""
+    size = len(vectors)
+    block = min(max(SCORES_PER_BLOCK // max(size, 1), LEAST_QUERIES), MOST_QUERIES)
+    # The k-th best of some groups' maxima is a floor for the k best scores, and far cheaper to find.
+    depth = min(max(size // (GROUPS_PER_RESULT * k), 1), MOST_IN_GROUP)
+    groups = -(-size // depth)
+    cut = max(groups - k, 0)
     order = np.argsort(masked[0], kind="stable")
     masked_queries, masked_vectors = masked[0][order], masked[1][order]
 
     def search(start: int) -> Array:
-        scores = queries[start : start + block] @ vectors.T
+        own = queries[start : start + block]
+        scores = np.empty((len(own), depth * groups), np.float32)
+        np.matmul(own, vectors.T, out=scores[:, :size])
+        scores[:, size:] = -np.inf
         in_block = slice(*np.searchsorted(masked_queries, [start, start + block]))
         scores[masked_queries[in_block] - start, masked_vectors[in_block]] = -np.inf
-        last = np.maximum(np.partition(scores, cut, axis=1)[:, cut, None], -1e30)
-        kept = scores >= last - ROUNDING * np.abs(last)
-        places = np.flatnonzero(kept)
-        if len(places) > 2 * k * len(scores):
-            tied = kept & (scores <= last + ROUNDING * np.abs(last))
-            places = np.flatnonzero(kept & ~(tied & (tied.cumsum(axis=1) > k)))
-        return places + start * len(vectors)
+        maxima = scores.reshape(len(own), depth, groups).max(axis=1)
+        last = np.maximum(np.partition(maxima, cut, axis=1)[:, cut], -1e30)
+        floors, ceilings = last - ROUNDING * np.abs(last), last + ROUNDING * np.abs(last)
+        rows, columns = np.divmod(np.flatnonzero(maxima >= floors[:, None]), groups)
+        places = (rows * scores.shape[1] + columns)[:, None] + groups * np.arange(depth)
+        places = np.sort(places[scores.take(places) >= floors[rows, None]])
+        rows, columns = np.divmod(places, scores.shape[1])
+        is_tied = scores.take(places) <= ceilings[rows]
+        tied_rows = rows[is_tied]
+        is_tied[is_tied] = np.arange(len(tied_rows)) - tied_rows.searchsorted(tied_rows) >= k
+        return np.asarray(((rows + start) * size + columns)[~is_tied])
 
-    places = in_parallel(search, range(0, len(queries) if len(vectors) else 0, block))
-    return np.divmod(np.concatenate([np.zeros(0, np.int64), *places]), max(len(vectors), 1))
+    places = in_parallel(search, range(0, len(queries) if size else 0, block))
+    return np.divmod(np.concatenate([np.zeros(0, np.int64), *places]), max(size, 1))

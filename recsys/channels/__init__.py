@@ -26,7 +26,7 @@ class Channel:
     fits: Mapping[str, Table] = field(default_factory=dict)
     """The `model` tables that have no script, and what fits them."""
     space: Callable[[Context], Space] | None = None
-    """The item vectors that it searches, with queries like its own. A large catalogue gets an index of them."""
+    """The item vectors that it searches, with queries like its own. A large catalogue gets an index."""
     libraries: Sequence[str] = ()
     """What it needs of the install extras."""
     is_personal: bool = True

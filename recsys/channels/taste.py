@@ -5,6 +5,8 @@ vector is the weighted sum of those of all that its user has met. It is EASE's k
 without its items x items matrix.
 """
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 
@@ -28,7 +30,7 @@ def fit(context: Context) -> pl.DataFrame:
     session = context.session
     items = session.read("model.items")
     # The matrix waits on disk, a shard of users to a file.
-    files = []
+    files: list[Path] = []
     for shard in shards(session):
         cells = session.arrays("fit.taste_matrix", **shard)
         places = cells["user_row"], cells["item_code"] - FIRST_CODE

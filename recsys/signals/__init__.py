@@ -55,5 +55,5 @@ def candidate_rows(context: Context) -> Rows:
     for part in parts:
         candidates = part.pop("candidate").astype(np.intp)
         for name, values in part.items():
-            columns[names.index(name)][candidates] = values.filled(0) if hasattr(values, "mask") else values
+            columns[names.index(name)][candidates] = np.ma.filled(values, 0)
     return Rows(pairs, names, columns.T)

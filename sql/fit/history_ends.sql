@@ -15,11 +15,11 @@ log_cut as (
 user_cuts as (
     select user_key, seq, count(*) over (partition by user_key) as user_events from permitted
     where $window_rule != 'log_share'
-    qualify row_number() over (partition by user_key order by seq) = if(
-        $window_rule = 'user_share',
-        greatest(floor(user_events * $lists_history_share::decimal(4, 3)), 1),
-        greatest(user_events - $lists_latest_events, user_events // 2, 1)
-    )
+    qualify
+        row_number() over (partition by user_key order by seq) = case $window_rule
+            when 'user_share' then greatest(floor(user_events * $lists_history_share::decimal(4, 3)), 1)
+            else greatest(user_events - $lists_latest_events, user_events // 2, 1)
+        end
 )
 
 select

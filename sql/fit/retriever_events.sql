@@ -10,4 +10,6 @@ with likers as (
 select events.user_id, events.user_key, events.item_key
 from fit.events
 cross join fit.choices
-where not choices.learns_likes_only or (events.liked and events.user_key in (select likers.user_key from likers));
+where
+    not choices.learns_likes_only
+    or (events.liked and events.user_key in (select likers.user_key from likers));

@@ -1,5 +1,5 @@
--- One row per user of one shard and known item, weighted for the taste factorisation. An event at the start of
--- the log counts a seventh of one at its end, and the square root of a user's item count damps heavy users.
+-- One row per user of one shard and known item, weighted for the taste factorisation. An event at the start
+-- of the log counts a seventh of one at its end, and the root of a user's item count damps heavy users.
 with pairs as (
     select events.user_key, known.item_code, max(events.seq) as seq, bool_or(events.liked) as liked
     from fit.events

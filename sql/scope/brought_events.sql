@@ -41,7 +41,10 @@ cross join meta.log
 cross join event_types
 asof left join scope.clock on timed.occurred_at >= clock.occurred_at
 anti join features.events
-    on timed.user_key = events.user_key and timed.item_key = events.item_key and timed.given_at = events.occurred_at
+    on
+        timed.user_key = events.user_key
+        and timed.item_key = events.item_key
+        and timed.given_at = events.occurred_at
 where
     timed.occurred_at <= timed.as_of
     and not coalesce(list_contains(event_types.ignored, lower(timed.event_type)), false);

@@ -1,7 +1,8 @@
 -- One row per combination of the model's channels, with their names.
 create or replace table scope.sources as
 select
-    source_bits::integer as source_bits,
-    array_to_string(list_filter($recall_channels, lambda name, i: source_bits & (1 << (i - 1)) > 0), '+')
-        as sources
-from range(1 << len($recall_channels)) as combinations (source_bits);
+    combinations.bits::integer as source_bits,
+    string_agg($recall_channels[indexes.bit + 1], '+' order by indexes.bit) as sources
+from range(1 << len($recall_channels)) as combinations (bits)
+inner join range(len($recall_channels)) as indexes (bit) on combinations.bits & (1 << indexes.bit) > 0
+group by combinations.bits;

@@ -1,5 +1,5 @@
 -- One row per request of the batch, with its user group.
--- A channel that lists `excluded_items` more offered items than its quota still fills that after the exclusions.
+-- A channel that lists `excluded_items` more offered items than its quota will still fill it.
 create or replace table work.requests as
 with likes as (
     select request, count(*) filter (where liked) as liked_items from work.seen

@@ -8,19 +8,19 @@ from support import reference
 
 
 @pytest.mark.parametrize("k", [1, 4, 50])
-@pytest.mark.parametrize("scores_per_block", [1, 40, 10_000])
-def test_search_matches_the_reference(k, scores_per_block, monkeypatch):
-    monkeypatch.setattr(exact_search, "SCORES_PER_BLOCK", scores_per_block)
+@pytest.mark.parametrize("size", [12, 333])
+def test_search_matches_the_reference(k, size, monkeypatch):
+    monkeypatch.setattr(exact_search, "MOST_QUERIES", 3)
     random = np.random.default_rng(k)
     # Small whole numbers give exact scores and many ties.
-    queries, vectors = (random.integers(-2, 3, (count, 3)).astype(np.float32) for count in (10, 12))
-    hidden = random.random((10, 12)) < 0.3
+    queries, vectors = (random.integers(-2, 3, (count, 3)).astype(np.float32) for count in (10, size))
+    hidden = random.random((10, size)) < 0.3
     hidden[0] = True
     masked = random.permutation(np.argwhere(hidden))
     pairs = exact_search.best_pairs(queries, vectors, k, tuple(masked.T))
     found = sorted(zip(*pairs, exact_search.products(queries, vectors, pairs), strict=True))
     expected = reference.top_scores(queries, vectors, k, set(map(tuple, masked)))
-    assert set(found) <= set(expected)
+    assert not any(hidden[query, vector] for query, vector, _ in found)
     for query in range(len(queries)):
         ours, theirs = (
             sorted((-score, vector) for own, vector, score in rows if own == query)
