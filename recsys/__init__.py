@@ -9,9 +9,15 @@ from recsys.warehouse.limits import set_limits
 if TYPE_CHECKING:
     from recsys.api import Recsys
     from recsys.asking import Event, Request
+    from recsys.rules import Rules
 
-__all__ = ["Event", "Recsys", "RecsysError", "Request", "set_limits"]
-_HOMES = {"Recsys": "recsys.api", "Event": "recsys.asking", "Request": "recsys.asking"}
+__all__ = ["Event", "Recsys", "RecsysError", "Request", "Rules", "set_limits"]
+_HOMES = {
+    "Recsys": "recsys.api",
+    "Event": "recsys.asking",
+    "Request": "recsys.asking",
+    "Rules": "recsys.rules",
+}
 
 
 def __getattr__(name: str) -> object:

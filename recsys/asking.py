@@ -1,9 +1,9 @@
 """Turns what a caller asks for into tables of requests and of the events that they bring along."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from math import isfinite
 from pathlib import Path
 from typing import Any, TypeGuard, TypeVar
@@ -17,7 +17,7 @@ from recsys.warehouse.session import Session
 
 T = TypeVar("T")
 Id = str | int
-Time = datetime | str | int
+Time = date | str | int
 Ids = str | os.PathLike[str] | Sequence[Id]
 Match = Mapping[str, Id | Sequence[Id]]
 
@@ -119,7 +119,12 @@ def gather_rules(
     max_run: Mapping[str, int] | None = None,
 ) -> Rules:
     wanted = {
-        name: [_text(value) for value in ([values] if isinstance(values, str | int) else values)]
+        name: [
+            _text(value)
+            for value in (
+                values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+            )
+        ]
         for name, values in (match or {}).items()
     }
     return Rules(
@@ -128,7 +133,7 @@ def gather_rules(
 
 
 def utc(time: Time | None) -> datetime | None:
-    if isinstance(time, str | int):
+    if time is not None and not isinstance(time, datetime):
         return _read(parse_time, str(time))
     try:
         return time.astimezone(UTC).replace(tzinfo=None) if time and time.tzinfo else time
@@ -148,7 +153,7 @@ def _is_list(given: object) -> TypeGuard[Sequence[Any]]:
 
 def _text(value: object) -> str:
     if not isinstance(value, str) and not hasattr(value, "__index__"):
-        raise RecsysError(f"An id is text or a whole number, not {value!r}.")
+        raise RecsysError(f"An id or a value to match is text or a whole number, not {value!r}.")
     return str(value).strip()
 
 

@@ -41,8 +41,9 @@ class Bulk:
                 if cluster is None:
                     lists = self._lists(recommender.pipeline, requests, recorder)
                 else:
+                    shards = replace(self, rules=self.rules.settled(session))
                     folders = results.enter_context(
-                        cluster.run(session, self._shard, self.model.folder, requests)
+                        cluster.run(session, shards._shard, self.model.folder, requests)
                     )
                     lists = pl.read_parquet([folder / LISTS_FILE for folder in folders], glob=False)
                     recorder.adopt(folders)

@@ -1,6 +1,7 @@
 """Runs the pipeline on a Ray cluster: one task for each shard of the users, each with a DuckDB of its own."""
 
 import logging
+import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,7 +17,7 @@ from recsys.extras import optional
 from recsys.progress import log
 from recsys.warehouse import shards
 from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.limits import set_limits
+from recsys.warehouse.limits import MEMORY, variables
 from recsys.warehouse.scripts import digest_of, scripts
 from recsys.warehouse.session import Session
 
@@ -27,6 +28,7 @@ Work = Callable[[Session, Path, pl.DataFrame, Path], None]
 # A task first loads the model and the catalogue, which this many requests pay for.
 REQUESTS_PER_SHARD = 20_000
 SHARDS_PER_CPU = 2
+FOLDER_PREFIX = ".ray-"
 
 
 class Cluster:
@@ -52,21 +54,26 @@ class Cluster:
         parts = requests.with_columns(shard=pl.col("user_key").fill_null(0) % count).partition_by(
             "shard", as_dict=True, include_key=False
         )
-        with TemporaryDirectory(prefix=".ray-", dir=self._shared) as name:
+        with TemporaryDirectory(prefix=FOLDER_PREFIX, dir=self._shared) as name:
             folder = Path(name).resolve()
             shutil.copytree(model, folder / "model", ignore=shutil.ignore_patterns("audit"))
             shards.spread(session, requests, count, folder, extra)
             log.info("Running %d shards on %d CPUs", len(parts), cpus)
-            task, job = self._ray.remote(num_cpus=1)(_run_shard), _Job(work, folder, extra, _release())
+            # A task has one CPU, and the memory limit of the command.
+            limits = {"env_vars": variables(1, os.environ.get(MEMORY))}
+            task = self._ray.remote(num_cpus=1, runtime_env=limits)(_run_shard)
+            job = self._ray.put(_Job(work, folder, extra, _release()))
             pending = [task.remote(job, shard, own) for (shard,), own in parts.items()]
             yield self._results(pending)
 
     def _results(self, pending: list[object]) -> list[Path]:
         try:
             return list(self._ray.get(pending))
-        except self._ray.exceptions.RayError as error:
+        except BaseException as error:
             for reference in pending:
                 self._ray.cancel(reference)
+            if not isinstance(error, self._ray.exceptions.RayError):
+                raise
             cause = getattr(error, "cause", error)
             message = str(cause) if isinstance(cause, RecsysError) else f"A shard failed: {cause}"
             raise RecsysError(message) from error
@@ -97,7 +104,6 @@ def _run_shard(job: _Job, shard: int, requests: pl.DataFrame) -> Path:
         raise RecsysError(
             f"A node cannot see {job.folder.parent}. Name one that all nodes share with --shared."
         )
-    set_limits(threads=1)
     # Each attempt has a folder of its own, so what a killed worker left behind is never read.
     results = Path(mkdtemp(prefix=f"results-{shard}-", dir=job.folder))
     with Session() as session:

@@ -6,6 +6,7 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
+from recsys.batching import MOST_HISTORY
 from recsys.channels import CHANNELS
 from recsys.pipeline import NO_PAIRS, Pipeline
 from recsys.warehouse.session import Session
@@ -32,17 +33,23 @@ class Explanation:
     """The features that moved each one's score most, against the request's other candidates."""
 
 
-def fates(session: Session) -> pl.DataFrame:
-    """Every item's row of `stages.fate_of`, for the batch of one request that the pipeline has just run."""
-    for stage in ("catalogue", "recall", "merged", "ranked", "reranked"):
+def _fates(session: Session, item_id: str | None) -> pl.DataFrame:
+    """The rows of `stages.fate_of` for one item, or else for the shown ones."""
+    for stage in ("recall", "merged", "ranked", "reranked"):
         session.put(f"work.own_{stage}", session.query(f"output.{stage}"))
+    ids = session.query("output.final")["item_id"].to_list() if item_id is None else [item_id]
+    session.put("work.asked_items", pl.DataFrame({"item_id": ids}, {"item_id": pl.String}))
+    session.put(
+        "work.own_catalogue",
+        pl.DataFrame(session.relation("output.catalogue").filter("item_id in (from work.asked_items)")),
+    )
     return session.query("output.fate")
 
 
 def explain(pipeline: Pipeline, model: str, item_id: str | None) -> Explanation:
     """Explain the batch of one request that the pipeline has just run."""
     session = pipeline.session
-    items = fates(session).filter(**{"reason": "shown"} if item_id is None else {"item_id": item_id})
+    items = _fates(session, item_id)
     request, history = session.read("work.requests"), session.query("output.history")
     effects = _effects(pipeline, items)
     proposals = _proposals(pipeline, items, history)
@@ -66,7 +73,10 @@ def _proposals(pipeline: Pipeline, items: pl.DataFrame, history: pl.DataFrame) -
     """Recall again, once without each of the latest items. That works for any channel, neural or not."""
     session = pipeline.session
     tried = (
-        history.select("item_key").unique(maintain_order=True).head(TRIED_ITEMS).with_row_index("request", 1)
+        history.select("item_key")
+        .unique(maintain_order=True)
+        .head(min(TRIED_ITEMS, MOST_HISTORY // max(len(history), 1)))
+        .with_row_index("request", 1)
     )
     copies = pl.DataFrame({"request": range(len(tried) + 1)}, {"request": pl.Int32})
     requests = copies.join(session.read("work.batch").drop("request"), how="cross")

@@ -1,6 +1,7 @@
 """Keeps some recommenders open on the newest events and model, and lends them out."""
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -8,14 +9,14 @@ from datetime import datetime
 from threading import Condition, Event, Thread
 
 from recsys.asking import Request, from_requests
-from recsys.pipeline import NO_RULES
+from recsys.pipeline import NO_RULES, UnmetRuleError
 from recsys.recommender import Recommender
 from recsys.resident import Resident, stamp
-from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.store import Warehouse
 
 POLL_SECONDS = 1.0
-RETRY_SECONDS = 5.0
+# A reload that failed is tried again at the next change, or after this long.
+RETRY_SECONDS = 120.0
 
 log = logging.getLogger("recsys.service")
 
@@ -67,15 +68,17 @@ class Fleet:
         )
 
     def _watch(self) -> None:
-        while not self._closing.wait(RETRY_SECONDS if self._reload_error else POLL_SECONDS):
+        tried, retry_at = self._resident.stamp, float("inf")
+        while not self._closing.wait(POLL_SECONDS):
             try:
-                if stamp(self._warehouse) != self._resident.stamp:
+                if (current := stamp(self._warehouse)) != tried or time.monotonic() > retry_at:
+                    tried = current
                     self._replace(*self._open())
-                self._reload_error = None
+                    tried, retry_at, self._reload_error = self._resident.stamp, float("inf"), None
             except Exception as error:  # noqa: BLE001 (the old recommenders go on serving)
                 if str(error) != self._reload_error:
                     log.warning("Still serving the earlier events and model: %s", error)
-                self._reload_error = str(error)
+                retry_at, self._reload_error = time.monotonic() + RETRY_SECONDS, str(error)
 
     def _replace(self, resident: Resident, idle: list[Recommender]) -> None:
         earlier, leaving = self._resident, self._idle
@@ -92,6 +95,6 @@ class Fleet:
         for recommender in recommenders:
             recommender.session.load_mounted()  # The model may be removed while it serves.
             user = recommender.session.select("select user_id from features.users where user_key = 1").item()
-            with suppress(RecsysError):  # A strict diversity rule can fail for this user and not for others.
+            with suppress(UnmetRuleError):
                 recommender.recommend(from_requests([Request(user)]), 20, NO_RULES)
         return resident, recommenders

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from recsys.cluster import FOLDER_PREFIX
 from recsys.model_folder import Model, ModelStore
 from recsys.warehouse import removal
 from recsys.warehouse.errors import RecsysError
@@ -32,6 +33,8 @@ def remove_user(warehouse: Warehouse, store: ModelStore, user_id: str) -> None:
     models = [store.load(name, whole=True) for name in store.names()]
     with Session() as session, warehouse.writing(session):
         found = removal.remove_user(session, user_id)
+    for left_behind in warehouse.folder.glob(f"{FOLDER_PREFIX}*"):
+        shutil.rmtree(left_behind)
     scrubbed = [_scrub(store, model, user_id) for model in models]
     if not found and not any(scrubbed):
         raise RecsysError(f"Nothing is stored about the user {user_id!r}.")

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import get_cached_controller
 
 from recsys.warehouse import limits
 
@@ -18,7 +18,7 @@ def one_blas_thread() -> AbstractContextManager[object]:
 
     OpenBLAS has one limit for the process. While a thread holds it, those of other threads do nothing.
     """
-    limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    limit: AbstractContextManager[object] = get_cached_controller().limit(limits=1, user_api="blas")
     return limit
 
 

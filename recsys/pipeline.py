@@ -1,5 +1,6 @@
 """The one path from requests to lists. Training, evaluation and recommending all run it."""
 
+import time
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import cast, get_args
@@ -24,6 +25,8 @@ from recsys.warehouse.runs import STAGE_TABLES, RunRecorder
 from recsys.warehouse.session import Session
 
 BASELINE_LENGTH = 100
+# A predicate may read the clock, so its result is kept no longer than this.
+PREDICATE_SECONDS = 10
 # The last split that a request may see, as `split_order` in features.events.
 TRAIN, VALIDATION, TEST, EVERYTHING = 1, 2, 3, 4
 ALL_GROUPS = list(get_args(UserGroup))
@@ -41,6 +44,10 @@ NO_EVENTS = pl.DataFrame(
 )
 
 
+class UnmetRuleError(RecsysError):
+    """A strict diversity rule cannot be met for one request."""
+
+
 class Candidates:
     """Recall and merge. The later tables of `work/` are built when something reads them."""
 
@@ -49,6 +56,7 @@ class Candidates:
         self.session = context.session
         self._last_split = last_split
         self._rules: Rules | None = None
+        self._rules_expire = 0.0
         self._own_events: pl.DataFrame | None = None
         context.mount()
         self.session.set(**context.settings.sql_parameters(), last_split=last_split)
@@ -64,10 +72,10 @@ class Candidates:
         # Any one channel may have to fill a list by itself.
         self._quotas = [max(size, k) for size in sizes]
         self.session.set(k=k, merge_budget=max(self.context.settings.merge.budget, k), channel_sizes=sizes)
-        if rules != self._rules:
+        if rules != self._rules or (rules.where and time.monotonic() > self._rules_expire):
             self._rules = None  # A refusal can leave them half applied.
             self._apply(rules)
-            self._rules = rules
+            self._rules, self._rules_expire = rules, time.monotonic() + PREDICATE_SECONDS
 
     def hide(self, pairs: pl.DataFrame) -> None:
         """Have these (request, item_key) pairs left out of the requests' histories."""
@@ -99,8 +107,8 @@ class Candidates:
         self.session.put("work.batch", batch.with_columns(last_split=pl.lit(self._last_split, pl.Int8)))
         cursors = sorted(set(batch["last_seq"]))
         first_hour, last_hour = (
-            cast("datetime", time).replace(minute=0, second=0, microsecond=0)
-            for time in (batch["as_of"].min(), batch["as_of"].max())
+            cast("datetime", end).replace(minute=0, second=0, microsecond=0)
+            for end in (batch["as_of"].min(), batch["as_of"].max())
         )
         # What depends on these alone serves every batch that is made at about the same time.
         self.session.set(
@@ -211,7 +219,7 @@ class Pipeline(Candidates):
     def _require_rules_met(self) -> None:
         relaxed = self.session.query("work.relaxed_requests")["request_id"]
         if len(relaxed):
-            raise RecsysError(
+            raise UnmetRuleError(
                 f"No candidate meets the diversity rules for request {relaxed[0]!r}. Train with "
                 "`--set diversity.strict=false` to relax a rule that cannot be met and flag the row."
             )

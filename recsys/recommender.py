@@ -1,5 +1,7 @@
 """A trained model on an open warehouse, answering requests as they come."""
 
+from datetime import datetime
+
 import polars as pl
 
 from recsys.asking import Asked
@@ -14,12 +16,15 @@ from recsys.similar import Likeness, similar
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.session import Session
 
+FEW_TIMES = 100
+
 
 class Recommender:
     def __init__(self, session: Session, model: Model) -> None:
         self.session, self.model = session, model
         self.pipeline = Pipeline(session, model, EVERYTHING)
         self.summary = session.row("features.summary")
+        self._clock_spans: list[tuple[datetime, datetime]] | None = None
 
     def recommend(self, asked: Asked, k: int, rules: Rules) -> pl.DataFrame:
         requests = self.prepare(asked, k, rules)
@@ -36,16 +41,9 @@ class Recommender:
     def prepare(self, asked: Asked, k: int, rules: Rules) -> pl.DataFrame:
         """Set the pipeline up for these requests, and give them with their cursors, in time order."""
         self._ask_for(k, rules)
-        session, newest = self.session, self.summary["last_at"]
-        timed = self._timed(asked)
+        session, timed = self.session, self._timed(asked)
         session.plan_lightly(len(timed) <= FEW_REQUESTS)
-        times = (
-            timed["as_of"]
-            if asked.events is None
-            else pl.concat([timed["as_of"], asked.events["occurred_at"]])
-        )
-        past = times.filter(times < newest)
-        session.set(earliest=past.min(), latest=past.max())
+        self._supply_clock(pl.concat([timed["as_of"], timed["own_at"]]))
         session.put("scope.asked", timed)
         requests = session.query("scope.live_requests")
         events = NO_EVENTS if asked.events is None else self._own_events(asked.events)
@@ -59,17 +57,35 @@ class Recommender:
         self.pipeline.ask_for(k, rules)
 
     def _timed(self, asked: Asked) -> pl.DataFrame:
-        """The requests, numbered. One without a time is made at the newest event, stored or its own."""
+        """The requests, numbered. One without a time is made at the newest event: stored, or its `own_at`."""
         requests = self.session.query("scope.every_user") if asked.requests is None else asked.requests
         if requests.is_empty():
             raise RecsysError("There are no requests to answer.")
         default = pl.lit(asked.as_of or self.summary["last_at"], pl.Datetime("us"))
-        if asked.events is not None and asked.as_of is None:
+        own_at = pl.lit(None, pl.Datetime("us"))
+        if asked.events is not None:
             own = asked.events.group_by("request_id").agg(pl.col("occurred_at").max())
-            requests = requests.join(own, "request_id", "left", maintain_order="left")
-            default = pl.max_horizontal(default, "occurred_at")
+            requests, own_at = (
+                requests.join(own, "request_id", "left", maintain_order="left"),
+                pl.col("occurred_at"),
+            )
+        as_of = pl.coalesce("as_of", default if asked.as_of else pl.max_horizontal(default, own_at))
         number = pl.int_range(len(requests), dtype=pl.Int32)
-        return requests.select("request_id", "user_id", as_of=pl.coalesce("as_of", default), request=number)
+        return requests.select("request_id", "user_id", as_of=as_of, own_at=own_at, request=number)
+
+    def _supply_clock(self, times: pl.Series) -> None:
+        """The part of features.clock that these times need. A few are looked up, however far apart they are."""
+        past = times.filter(times < self.summary["last_at"]).unique().sort().to_list()
+        spans = [(time, time) for time in past] if len(past) <= FEW_TIMES else [(past[0], past[-1])]
+        if spans != self._clock_spans:
+            newest = self.session.select(
+                "select last_at as occurred_at, events::integer as last_seq from features.summary"
+            )
+            parts = [
+                self.session.query("scope.clock_span", earliest=first, latest=last) for first, last in spans
+            ]
+            self.session.put("scope.clock", pl.concat([*parts, newest]))
+            self._clock_spans = spans
 
     def _own_events(self, brought: pl.DataFrame) -> pl.DataFrame:
         self.session.put("scope.brought", brought)

@@ -1,7 +1,7 @@
 """Business rules of one run. They apply before any list is cut, so lists stay full."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import duckdb
 import polars as pl
@@ -34,6 +34,12 @@ class Rules:
             session.put(f"scope.{name}", pl.DataFrame({"item_id": ids}, {"item_id": pl.String}))
         require_attributes(session, list(self.match), "match")
         wanted = {_attribute(session, name): values for name, values in self.match.items()}
+        if None in wanted:
+            raise RecsysError(
+                "Items have no genre to match. Name the attribute with build-features --genre-column."
+            )
+        if len(wanted) < len(self.match):
+            raise RecsysError("The genre attribute is matched twice. Give all its values under one name.")
         pairs = [(name, value) for name, values in wanted.items() for value in values]
         schema = dict.fromkeys(("attribute", "attribute_value"), pl.String)
         session.put("scope.wanted", pl.DataFrame(pairs, schema, orient="row"))
@@ -45,6 +51,12 @@ class Rules:
             session.need("scope.permitted")
             count = session.select("select count(*) from scope.permitted").item()
             log.info("The rules let %s items through", f"{count:,}")
+
+    def settled(self, session: Session) -> "Rules":
+        """These rules, once applied, without the predicate: it may read tables that a shard has only part of."""
+        if self.where is None:
+            return self
+        return replace(self, where=None, allow=session.read("scope.permitted")["item_id"].to_list())
 
     def diversify(self, session: Session, settings: Diversity) -> None:
         require_attributes(session, list(self.max_run), "diversify by")

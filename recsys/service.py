@@ -149,9 +149,9 @@ def _outcomes(recommender: Recommender, jobs: list[_Job]) -> list[Any]:
     """Each job's answer, or its error."""
     try:
         return [jobs[0].work(recommender)] if jobs[0].work else _lists(recommender, jobs)
-    except Exception as error:  # noqa: BLE001 (it is raised to the caller)
+    except BaseException as error:  # noqa: BLE001 (a Polars panic is no Exception, and must not end the worker)
         if len(jobs) == 1:
-            return [error]
+            return [error if isinstance(error, Exception) else RuntimeError(repr(error))]
     # One bad request must not fail the others.
     return _outcomes(recommender, jobs[: len(jobs) // 2]) + _outcomes(recommender, jobs[len(jobs) // 2 :])
 

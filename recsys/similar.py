@@ -7,6 +7,7 @@ import polars as pl
 
 from recsys.content import content_vectors
 from recsys.context import Context
+from recsys.exact_search import best_pairs, products
 from recsys.vectors import item_vectors
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.session import Session
@@ -27,9 +28,13 @@ def similar(context: Context, item_id: str, by: Likeness) -> pl.DataFrame:
         lack = "has no text that the model can read" if by == "content" else "had no events in training"
         other = "behaviour" if by == "content" else "content"
         raise RecsysError(f"The item {item_id!r} {lack}. Try --by {other}.")
-    scores = np.vecdot(vectors.values, vectors.values[row])
-    session.put("work.matches", pl.DataFrame({"item_key": vectors.keys, "score": scores}))
-    return session.query("output.similar_items", item_id=item_id)
+    barred = session.memo("unshowable", ["scope.permitted"], lambda: session.arrays("scope.unshowable"))
+    masked = np.append(vectors.positions(barred["item_key"]), row)
+    masked, query = masked[masked >= 0], vectors.values[row : row + 1]
+    found = best_pairs(query, vectors.values, session.parameter("k"), (np.zeros_like(masked), masked))
+    scores = products(query, vectors.values, found)
+    session.put("work.matches", pl.DataFrame({"item_key": vectors.keys[found[1]], "score": scores}))
+    return session.query("output.similar_items")
 
 
 def item_key(session: Session, item_id: str) -> int:

@@ -1,4 +1,4 @@
-"""The threads and memory that this process may use. The environment holds them, so workers inherit them."""
+"""The threads and memory that this process may use. The environment holds them."""
 
 import os
 import re
@@ -23,13 +23,15 @@ _SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*([MGT])(I?)B?\s*")
 
 def set_limits(threads: int | None = None, memory: str | None = None) -> None:
     """Limit the whole process, as in `set_limits(4, "8GB")`. Call it before importing Polars or `Recsys`."""
-    if threads is not None:
-        os.environ[THREADS] = str(_count(str(threads)))
-    if memory is not None:
-        _bytes(memory)
-        os.environ[MEMORY] = memory
-    if os.environ.get(THREADS):
-        os.environ.update(dict.fromkeys(_POOL_VARIABLES, str(_count(os.environ[THREADS]))))
+    os.environ.update(variables(os.environ.get(THREADS) if threads is None else threads, memory))
+
+
+def variables(threads: int | str | None, memory: str | None) -> dict[str, str]:
+    """The environment variables that set these limits."""
+    found = {}
+    if threads not in (None, ""):
+        found = dict.fromkeys((THREADS, *_POOL_VARIABLES), str(_count(str(threads))))
+    return found | ({MEMORY: f"{_bytes(memory) / 10**6}MB"} if memory else {})
 
 
 def threads() -> int:

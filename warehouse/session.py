@@ -1,5 +1,6 @@
 """A DuckDB connection that builds scratch tables on demand and passes Polars frames in and out."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,11 +10,13 @@ import duckdb
 import polars as pl
 
 from recsys.warehouse import limits
+from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.scripts import SCRATCH_SCHEMAS, schema_of, scripts
 
 T = TypeVar("T")
 # DuckDB's part of the memory limit. The rest is for Python's libraries, and what DuckDB does not count.
 MEMORY_SHARE = 0.5
+LEAST_BYTES = 5e8
 # The optimisers that keep a query from reading whole tables. On few rows, the others do not pay.
 ESSENTIAL_OPTIMISERS = [
     "build_side_probe_side",
@@ -47,8 +50,8 @@ class Session:
         self.db = duckdb.connect(
             config={"temp_directory": str(self.scratch / "spill"), "threads": self.threads}
         )
-        if memory := limits.memory():
-            self.db.execute(f"set memory_limit = '{int(share * MEMORY_SHARE * memory)}B'")
+        self._share = share
+        self.leave_memory(0, "")
         self.db.execute("set enable_progress_bar = false; set timezone = 'UTC'")
         for schema in SCRATCH_SCHEMAS:
             self.db.execute(f"attach ':memory:' as {schema}")
@@ -68,6 +71,16 @@ class Session:
     def close(self) -> None:
         self.db.close()
         self._scratch.cleanup()
+
+    def leave_memory(self, needed: float, purpose: str) -> None:
+        """Under a memory limit, keep DuckDB out of the bytes that other libraries need for this purpose."""
+        if limit := limits.memory():
+            own = min(MEMORY_SHARE * limit, limit - needed)
+            if own < LEAST_BYTES:
+                raise RecsysError(
+                    f"{purpose} needs about {math.ceil((needed + LEAST_BYTES) / 1e8) / 10} GB. Raise --memory-limit."
+                )
+            self.db.execute(f"set memory_limit = '{int(self._share * own)}B'")
 
     def plan_lightly(self, lightly: bool) -> None:
         """Say whether the statements that follow work on so few rows that planning is most of their cost."""

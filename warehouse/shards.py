@@ -9,21 +9,20 @@ from recsys.warehouse.scripts import STORED_SCHEMAS, Script, in_dependency_order
 from recsys.warehouse.session import Session, literal
 
 EVENTS = "features.events"
-# The queries that give what a shard needs of the tables that grow with the log.
-_EXTRACTS = {"features.clock": "scope.clock", "features.timeline": "output.shared_timeline"}
+# Requests reach a shard with their cursors, and its events come in files of their own.
+_LEFT_EMPTY = ("features.clock", EVENTS)
 _PIPELINE_FOLDERS = ("scope", "work", "channels", "signals")
-_READ_BY_PYTHON = ("features.item_details", "features.summary", "meta.log")
+_READ_BY_PYTHON = ("features.summary", "meta.log")
 
 
 def spread(session: Session, requests: pl.DataFrame, count: int, folder: Path, extra: Sequence[str]) -> None:
     """Write the tables that every shard shares, `extra` scratch tables among them, and each one's events."""
     session.put("scope.sharded", requests.select("user_key", "last_seq"))
-    session.set(earliest=None, latest=None)
     for name in (*(script.name for script in _needed() if script.object_type == "table"), *extra):
-        source = _EXTRACTS.get(name, name)
-        session.need(source)
-        rows = session.relation(source) if schema_of(source) == "output" else session.db.sql(f"from {source}")
-        (rows.limit(0) if name == EVENTS else rows).write_parquet(str(folder / f"{name}.parquet"))
+        session.need(name)
+        is_timeline = name == "features.timeline"
+        rows = session.relation("output.shared_timeline") if is_timeline else session.db.sql(f"from {name}")
+        (rows.limit(0) if name in _LEFT_EMPTY else rows).write_parquet(str(folder / f"{name}.parquet"))
     session.relation("output.shard_events", shards=count).write_parquet(
         str(folder / EVENTS), partition_by=["shard"]
     )

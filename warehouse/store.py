@@ -3,9 +3,10 @@
 import shutil
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from tempfile import mkdtemp
+from threading import RLock
 
 import duckdb
 
@@ -18,12 +19,15 @@ FORMAT_VERSION = 1
 LOCK_WAIT_SECONDS = 10.0
 # The oldest storage format that holds everything here, so that older DuckDB clients can open the file.
 STORAGE_VERSION = "v1.4.0"
+# File locks belong to the process, so its own threads take turns at a warehouse instead.
+_TURNS: dict[Path, RLock] = {}
 
 
 class Warehouse:
     """A folder with `warehouse.duckdb` and `models/`. Locks are held only inside its `with` blocks."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, is_private: bool = False) -> None:
+        self._turn = nullcontext() if is_private else _TURNS.setdefault(folder.resolve(), RLock())
         self.folder = folder
         self.file = folder / "warehouse.duckdb"
         self.models = folder / "models"
@@ -32,7 +36,7 @@ class Warehouse:
     def reading(self, session: Session) -> Iterator[None]:
         """Attach the warehouse read-only, first bringing its definitions up to this release."""
         self._require_file()
-        with self._attached(session, self.file, "read_only"):
+        with self._turn, self._attached(session, "read_only"):
             if self._stored_digest(session, required=True) == stored_digest():
                 yield
                 return
@@ -49,7 +53,7 @@ class Warehouse:
         else:
             self._require_file()
         options = "read_write" if self.file.exists() else f"storage_version {literal(STORAGE_VERSION)}"
-        with self._attached(session, self.file, options):
+        with self._turn, self._attached(session, options):
             digest = self._stored_digest(session, required=not create)
             session.db.begin()
             try:
@@ -65,15 +69,16 @@ class Warehouse:
     def snapshot(self, session: Session, *others: Session) -> Iterator[None]:
         """Attach a private copy, so that long work blocks no other process and writes nothing here."""
         self._require_file()
-        copy = Warehouse(Path(mkdtemp(dir=session.scratch)))
-        with self._attached(session, self.file, "read_only"):
-            self._stored_digest(session, required=True)
-            settled = self.stamp()
-        # A large copy takes longer than a writer waits, so the lock is held only if one got in between.
-        self._copy_to(copy)
-        if self.stamp() != settled:
-            with self._attached(session, self.file, "read_only"):
-                self._copy_to(copy)
+        copy = Warehouse(Path(mkdtemp(dir=session.scratch)), is_private=True)
+        with self._turn:
+            with self._attached(session, "read_only"):
+                self._stored_digest(session, required=True)
+                settled = self.stamp()
+            # A large copy takes longer than a writer waits, so it is locked only if one got in between.
+            self._copy_to(copy)
+            if self.stamp() != settled:
+                with self._attached(session, "read_only"):
+                    self._copy_to(copy)
         with ExitStack() as stack:
             for reader in (session, *others):
                 stack.enter_context(copy.reading(reader))
@@ -121,8 +126,8 @@ class Warehouse:
         return str(digest)
 
     @contextmanager
-    def _attached(self, session: Session, file: Path, options: str) -> Iterator[None]:
-        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    def _attached(self, session: Session, options: str) -> Iterator[None]:
+        file, deadline = self.file, time.monotonic() + LOCK_WAIT_SECONDS
         while True:
             try:
                 session.db.execute(f"attach {literal(file)} as warehouse ({options}); use warehouse")

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictInt, StringConstraints
 
-from recsys import Event, Request
+from recsys import Event, Request, Rules
 from recsys.settings import MAX_K
 from recsys.similar import Likeness
 from recsys.warehouse.judging import MAX_ID_LENGTH
@@ -45,11 +45,21 @@ class Terms(Message):
     """The name of a filter in the server's config."""
 
 
-class Rules(Terms):
+class Filters(Terms):
     match: dict[Text, Id | list[Id]] = {}
     """For each of some item attributes, the values of which an item needs one."""
     allow: list[Id] | None = None
     deny: list[Id] = []
+
+    def rules(self, where: str | None) -> Rules:
+        match = {
+            name: list(map(str, own if isinstance(own, list) else [own])) for name, own in self.match.items()
+        }
+        allow = None if self.allow is None else list(map(str, self.allow))
+        return Rules(where, allow, list(map(str, self.deny)), match, getattr(self, "max_run", {}))
+
+
+class ListRules(Filters):
     max_run: Annotated[dict[Text, Annotated[int, Field(ge=0, le=MAX_K)]], Field(max_length=8)] = {}
     """For each of some attributes, the most places in a row that share its value. 0 lifts a rule."""
 
@@ -58,11 +68,11 @@ class RecommendQuery(Terms):
     user_id: Text
 
 
-class Recommend(Rules, Visitor):
+class Recommend(ListRules, Visitor):
     pass
 
 
-class RecommendBatch(Rules):
+class RecommendBatch(ListRules):
     requests: Annotated[list[Visitor], Field(min_length=1)]
 
 
@@ -71,7 +81,7 @@ class SimilarQuery(Terms):
     by: Likeness = "behaviour"
 
 
-class Similar(Rules):
+class Similar(Filters):
     item_id: Id
     by: Likeness = "behaviour"
 

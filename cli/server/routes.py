@@ -12,12 +12,10 @@ from fastapi.responses import JSONResponse
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from recsys import RecsysError
-from recsys.asking import gather_rules
+from recsys import RecsysError, Rules
 from recsys.cli.server import messages as sent
 from recsys.cli.server.config import ServerConfig
 from recsys.fleet import Health
-from recsys.rules import Rules
 from recsys.service import BusyError, Service
 
 DEFAULT_K = 20
@@ -42,7 +40,7 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str]) -> 
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=config.max_body_bytes)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)
 
-    def terms(asked: sent.Rules, visitors: Sequence[sent.Visitor] = ()) -> tuple[int, Rules]:
+    def terms(asked: sent.Filters, visitors: Sequence[sent.Visitor] = ()) -> tuple[int, Rules]:
         k = asked.k or min(DEFAULT_K, config.max_k)
         for name, size, most in (
             ("k", k, config.max_k),
@@ -55,7 +53,7 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str]) -> 
             known = ", ".join(config.filters) or "none"
             raise RecsysError(f"There is no filter {asked.filter!r}. This server has: {known}.")
         where = None if asked.filter is None else config.filters[asked.filter]
-        return k, gather_rules(where, asked.match, asked.allow, asked.deny, asked.max_run)
+        return k, asked.rules(where)
 
     @app.get("/health")
     async def health() -> Health:

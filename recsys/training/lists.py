@@ -28,9 +28,7 @@ def training_lists(
     else:
         work = partial(_write_labelled, context.settings, last_split)
         with cluster.run(context.session, work, context.recall_folder, requests, ["fit.labels"]) as folders:
-            parts = (
-                [_read_labelled(file for folder in folders for file in folder.iterdir())] if folders else []
-            )
+            parts = [_read_labelled(file for folder in folders for file in folder.iterdir())]
     if not any(len(part.pairs) for part in parts):
         raise RecsysError(
             "The ranker has nothing to learn from: towards the end of the log, no user liked a new item that "

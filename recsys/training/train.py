@@ -27,6 +27,8 @@ from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
 
+# Outside DuckDB: TensorFlow, one shard and the ranker's lists; and the vectors with their optimiser's state.
+FIXED_BYTES, BYTES_PER_ITEM = 3e9, 4000
 # The settings that a recall model's existing files were fitted with, by prefix.
 RECALL_SETTINGS = (
     "holdout",
@@ -57,8 +59,9 @@ def train(
         store.check_new_name(name)
     _check_parts(settings)
     with Session() as session, warehouse.snapshot(session), store.draft() as draft:
-        to_validate = prepare(session, settings)
         summary = session.row("features.summary")
+        session.leave_memory(FIXED_BYTES + BYTES_PER_ITEM * summary["items"], "Training on this catalogue")
+        to_validate = prepare(session, settings)
         # The audit model makes the ranker's lists. It has not learned from the events that label them.
         audit = Context(session, settings, draft / "audit" / "recall", budget)
         served = Context(session, settings, draft / "recall", budget)

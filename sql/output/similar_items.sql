@@ -1,15 +1,10 @@
--- The `k` best of `work.matches`, other than the item itself, that may be shown at the newest event's time.
+-- The `k` best of `work.matches`.
 select
     row_number() over (order by matches.score desc, matches.item_key asc)::integer as rank,
-    permitted.item_id,
-    permitted.title,
+    catalogue.item_id,
+    catalogue.title,
     matches.score
 from work.matches
-inner join scope.permitted using (item_key)
-cross join features.summary
-where
-    permitted.item_id != $item_id
-    and summary.last_at between coalesce(permitted.available_from, '-infinity')
-    and coalesce(permitted.available_until, 'infinity')
+inner join scope.catalogue using (item_key)
 qualify rank <= $k
 order by rank;

@@ -1,5 +1,5 @@
 -- One row per event of `scope.brought` that its request sees and the warehouse lacks, or that has a fault.
--- It falls between the stored events around its time. Without a time, it happens as its request is made.
+-- It falls between its user's stored events by time. Without a time, it happens as its request is made.
 with timed as (
     select
         brought.* replace (coalesce(brought.occurred_at, asked.as_of) as occurred_at),
@@ -13,6 +13,12 @@ with timed as (
     left join features.items using (item_id)
 ),
 
+stored as (
+    select user_key, item_key, occurred_at, max(seq) over (partition by user_key, occurred_at) as last_seq
+    from features.events
+    semi join timed using (user_key)
+),
+
 event_types as (
     select
         coalesce(options ->> '$.ignored_events[*]', []) as ignored,
@@ -24,7 +30,7 @@ select
     timed.request_id,
     timed.item_id,
     timed.item_key,
-    coalesce(clock.last_seq, 0)
+    greatest(clock.last_seq, earlier.last_seq, 0)
     + row_number() over (partition by timed.request_id order by timed.occurred_at, timed.place)
     / (1 + count(*) over (partition by timed.request_id)) as seq,
     timed.occurred_at,
@@ -40,7 +46,9 @@ from timed
 cross join meta.log
 cross join event_types
 asof left join scope.clock on timed.occurred_at >= clock.occurred_at
-anti join features.events
+asof left join stored as earlier
+    on timed.user_key = earlier.user_key and timed.occurred_at >= earlier.occurred_at
+anti join stored as events
     on
         timed.user_key = events.user_key
         and timed.item_key = events.item_key

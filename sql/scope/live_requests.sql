@@ -9,4 +9,4 @@ select
 from scope.asked
 left join features.users using (user_id)
 asof left join scope.clock on asked.as_of >= clock.occurred_at
-order by last_seq, asked.request;
+order by last_seq, asked.as_of, asked.request;

@@ -11,7 +11,7 @@ from threading import Event
 import httpx
 import pytest
 
-from recsys import Recsys, Request, service
+from recsys import Recsys, Request, fleet, service
 from support.command import MAIN, refusal, run
 from support.logs import write_events
 
@@ -146,6 +146,17 @@ def test_no_request_fails_through_an_append_a_damaged_model_and_a_swap(live_copy
         finally:
             done.set()
         assert [set(client.result()) for client in clients] == [{200}, {200}]
+
+
+def test_a_service_follows_appends_from_its_own_process(live_copy, tmp_path, monkeypatch):
+    monkeypatch.setattr(fleet, "POLL_SECONDS", 0.01)
+    project = Recsys(live_copy)
+    with project.service(workers=1) as running:
+        for day in (1, 2, 3):
+            project.build_features(
+                write_events(tmp_path / "more.csv", [(3, day, 5, f"2023-01-0{day}")]), append=True
+            )
+        until(lambda: running.health().events == 2403)
 
 
 def test_a_broken_filter_stops_the_start(live, tmp_path):

@@ -14,6 +14,8 @@ from support.command import refusal, run
 from support.logs import QUICK
 from support.tables import rows
 
+COMMON = "item_id in (select item_id from features.events group by all having count(*) > 5)"
+
 
 @pytest.fixture(scope="module")
 def nodes():
@@ -53,7 +55,7 @@ def test_past_requests_and_rules_reach_the_shards(nodes, copied, tmp_path):
     moments = rows(copied, "select user_id, occurred_at from features.events where seq % 300 = 0")
     requests = tmp_path / "requests.csv"
     pl.DataFrame(moments, ["user_id", "as_of"], orient="row").write_csv(requests)
-    options = ["--requests", requests, "--where", "year > 1960", "--max-run", "decade=0", "-k", 5]
+    options = ["--requests", requests, "--where", COMMON, "--max-run", "decade=0", "-k", 5]
     for engine in ("local", "ray"):
         run(copied, "recommend", *options, "--engine", engine, "--shared", tmp_path)
     assert_equal_runs(copied, 1, 2)

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from recsys import Event, Recsys, RecsysError, Request, batching
+from recsys import Event, Recsys, RecsysError, Request, batching, pipeline
 from support.command import run
 from support.logs import QUICK, load, write_events
 from support.tables import rows
@@ -36,6 +36,35 @@ def test_a_visitor_who_brings_a_users_events_gets_that_users_list(live, user):
 def test_events_that_are_stored_already_count_once(live):
     project = Recsys(live)
     same(project.recommend("3", events=stored_events(live, "3")[-4:]), project.recommend("3"))
+
+
+def test_an_old_event_takes_its_place_among_the_stored_ones(live):
+    stored = stored_events(live, "3")
+    between = stored[0].occurred_at + (stored[-1].occurred_at - stored[0].occurred_at) / 2
+    history = (
+        Recsys(live)
+        .explain("3", events=[Event(1, 5, between), Event(2, 5, stored[-1].occurred_at + timedelta(1))])
+        .history
+    )
+    assert len(history) == len(stored) + 2
+    assert history["occurred_at"].is_sorted(descending=True)
+
+
+def test_a_batch_ends_where_many_items_appear(live_copy, monkeypatch):
+    project, sizes, cut = Recsys(live_copy), [], batching.cut
+    items = pl.DataFrame({"item_id": range(1000, 1100), "available_from": "2023-01-01"})
+    project.build_features(items=items, append=True)
+    monkeypatch.setattr(batching, "MOST_EXCLUSIONS", 100)
+    monkeypatch.setattr(batching, "cut", lambda *given: (sizes.append(len(b)) or b for b in cut(*given)))
+    later = datetime(2024, 1, 1, tzinfo=UTC)
+    project.recommend(requests=[Request(user, as_of=later if user % 2 else None) for user in range(1, 11)])
+    assert sizes == [5, 5]
+
+
+def test_a_predicate_that_reads_the_clock_is_applied_afresh(live, monkeypatch):
+    monkeypatch.setattr(pipeline, "PREDICATE_SECONDS", 0)
+    project = Recsys(live)
+    assert len({tuple(project.recommend(3, where="random() < 0.5")["item_id"]) for _ in range(4)}) == 4
 
 
 def test_brought_events_change_their_own_list_alone_and_leave_no_trace(live):
@@ -94,6 +123,8 @@ def test_the_command_takes_a_file_of_events(live, tmp_path):
         ({"events": [1], "record": True}, "never stored"),
         ({"events": pl.DataFrame({"user": [1, 2], "item": [1, 2]})}, "events of 2 users"),
         ({"events": pl.DataFrame({"item": [1], "time": ["soon"]})}, "unreadable time soon"),
+        ({"user": 1, "match": {"genre": "War", "genres": "Drama"}}, "matched twice"),
+        ({"user": 1, "match": {"year": 1999.0}}, "text or a whole number"),
         ({"user": 1, "match": {"colour": "red"}}, "no attribute 'colour'"),
     ],
 )
@@ -131,7 +162,7 @@ def test_an_open_project_answers_as_a_fresh_one_whatever_came_before(live):
     calls = [
         {},
         {"k": 70},
-        {"as_of": middle},
+        {"as_of": middle.date()},
         {"deny": list(range(100))},
         {"max_run": {"genre": 1}},
         {"k": 3},
