@@ -19,6 +19,11 @@ def matrix(vectors: pl.Series) -> Floats:
     return vectors.explode().to_numpy().astype(np.float32, copy=False).reshape(len(vectors), -1)
 
 
+def rows_of(values: Floats, rows: Array) -> Floats:
+    """These rows, without a copy if they are all of them in order."""
+    return values if np.array_equal(rows, np.arange(len(values))) else values[rows]
+
+
 def vector_column(name: str, vectors: Array) -> pl.Series:
     return pl.Series(name, vectors.astype(np.float32, copy=False)).cast(pl.List(pl.Float32))
 

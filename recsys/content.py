@@ -6,7 +6,7 @@ import polars as pl
 from recsys.arrays import Floats, matrix, unit_rows, vector_column
 from recsys.context import Context
 from recsys.text import words
-from recsys.vectors import Vectors, item_vectors
+from recsys.vectors import Vectors
 from recsys.warehouse.errors import RecsysError
 
 TABLES = ("model.words", "model.content_basis", "model.content_vectors")
@@ -55,13 +55,20 @@ def content_vectors(context: Context) -> Vectors:
     """The vector of every item with content, those added since training included."""
     session = context.session
 
-    def embed_fresh() -> None:
+    def gather() -> Vectors:
+        trained = session.read("model.content_vectors")
+        session.put("scope.trained_contents", trained.select("item_id", "digest").with_row_index("row"))
         fresh = session.query("scope.fresh_contents")
         raw = raw_vectors(fresh, session.read("model.words")) if len(fresh) else np.zeros((0, 0), np.float32)
-        session.put(
-            "scope.fresh_vectors",
-            embedded(context, fresh, raw, matrix(session.read("model.content_basis")["vector"])),
+        basis = matrix(session.read("model.content_basis")["vector"])
+        known = session.query("scope.known_contents")
+        rows = pl.concat(
+            [
+                known.select("item_key", vector=trained["vector"][known["row"]]),
+                fresh.select("item_key", embedded(context, fresh, raw, basis)["vector"]),
+            ]
         )
+        rows = rows.drop_nulls().sort("item_key")
+        return Vectors(rows["item_key"].to_numpy(), matrix(rows["vector"]), "model.content_vectors")
 
-    session.memo("fresh vectors", [*TABLES, "scope.catalogue"], embed_fresh)
-    return item_vectors(session, "scope.content_vectors")
+    return session.memo("content vectors", [*TABLES, "scope.catalogue"], gather)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from recsys.arrays import Array, Floats
+from recsys.arrays import Array, Floats, rows_of
 from recsys.parallel import in_parallel
 
 SCORES_PER_BLOCK = 4_000_000
@@ -22,7 +22,7 @@ Search = Callable[[Floats, int, Pairs], Pairs]
 
 def among(vectors: Floats, rows: Array) -> Search:
     """The exact search of these ascending rows."""
-    chosen = vectors if len(rows) == len(vectors) else vectors[rows]
+    chosen = rows_of(vectors, rows)
     places = np.full(len(vectors), -1)
     places[rows] = np.arange(len(rows))
 

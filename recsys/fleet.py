@@ -93,7 +93,6 @@ class Fleet:
         resident = Resident(self._warehouse, self._size)
         recommenders = list(resident.recommenders(self._model))
         for recommender in recommenders:
-            recommender.session.load_mounted()  # The model may be removed while it serves.
             user = recommender.session.select("select user_id from features.users where user_key = 1").item()
             with suppress(UnmetRuleError):
                 recommender.recommend(from_requests([Request(user)]), 20, NO_RULES)

@@ -57,6 +57,11 @@ class Model:
     def settings(self) -> Settings:
         return self.manifest.settings
 
+    def copied_to(self, parent: Path) -> "Model":
+        """A copy of what recommending needs."""
+        skipped = shutil.ignore_patterns("audit")
+        return Model(shutil.copytree(self.folder, parent / self.name, ignore=skipped), self.manifest)
+
     def is_current(self, session: Session) -> bool:
         """Whether the warehouse's events and splits are still those that it was trained on."""
         return bool(session.row("features.summary")["fingerprint"] == self.manifest.fingerprint)

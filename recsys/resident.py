@@ -1,5 +1,6 @@
 """Recommenders that stay open. They read a private copy of the warehouse, so they block no writer."""
 
+import shutil
 import weakref
 from contextlib import ExitStack
 
@@ -30,5 +31,9 @@ class Resident:
         if name not in self._open:
             model = self._models.load(name)
             self._open.clear()
+            # Its files are read when first needed, by which time it may have been removed.
+            copies = self._sessions[0].scratch / "models"
+            shutil.rmtree(copies, ignore_errors=True)
+            model = model.copied_to(copies)
             self._open[name] = [Recommender(session, model) for session in self._sessions]
         return self._open[name]

@@ -22,7 +22,7 @@ def similar(context: Context, item_id: str, by: Likeness) -> pl.DataFrame:
         raise RecsysError(f"Items are alike by 'behaviour' or by 'content', not by {by!r}.")
     if by == "content" and "model.content_vectors" not in context.tables:
         raise RecsysError("The model has no content vectors. Run `recsys train`.")
-    vectors = content_vectors(context) if by == "content" else item_vectors(session, "scope.item_vectors")
+    vectors = content_vectors(context) if by == "content" else item_vectors(session, "model.item_vectors")
     (row,) = vectors.positions(pl.Series([item_key(session, item_id)]))
     if row < 0:
         lack = "has no text that the model can read" if by == "content" else "had no events in training"

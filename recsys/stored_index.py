@@ -40,7 +40,7 @@ def stored_index(session: Session, items: Vectors) -> Index | None:
         return Index(items.values, matrix(centres["vector"]), cells, centres["probes"][0])
 
     return (
-        session.memo(f"index of {items.table}", [items.table], load)
+        session.memo(f"index of {items.table}", [items.table, "scope.catalogue"], load)
         if session.is_mounted(cells_table)
         else None
     )

@@ -1,12 +1,14 @@
 """Vectors of requests or items, by key."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from recsys.arrays import Array, Floats, matrix
+from recsys.arrays import Array, Floats, matrix, rows_of
+from recsys.vocabulary import FIRST_CODE, item_codes
 from recsys.warehouse.session import Session
 
 
@@ -16,7 +18,7 @@ class Vectors:
     """Ascending requests or item keys, one for each row of `values`."""
     values: Floats
     table: str = ""
-    """The scratch table that item vectors were read from."""
+    """The model table that item vectors were read from."""
 
     def positions(self, keys: pl.Series | Array) -> Array:
         """The row of each key, or -1."""
@@ -29,11 +31,18 @@ class Vectors:
         return rows
 
 
-def item_vectors(session: Session, table: str) -> Vectors:
-    """The vectors of a table of (item_key, vector) in key order, kept for as long as that table."""
+def as_stored(rows: pl.DataFrame) -> Floats:
+    return matrix(rows["vector"])
+
+
+def item_vectors(
+    session: Session, table: str, values: Callable[[pl.DataFrame], Floats] = as_stored
+) -> Vectors:
+    """The `values` of a model table with a row for each item code, in the order of this warehouse's keys."""
 
     def read() -> Vectors:
-        rows = session.read(table)
-        return Vectors(rows["item_key"].to_numpy(), matrix(rows["vector"]), table)
+        codes = item_codes(session)
+        keys = np.flatnonzero(codes >= FIRST_CODE)
+        return Vectors(keys, rows_of(values(session.read(table)), codes[keys] - FIRST_CODE), table)
 
-    return session.memo(f"vectors of {table}", [table], read)
+    return session.memo(f"{values.__name__} of {table}", [table, "scope.catalogue"], read)

@@ -125,6 +125,8 @@ class Session:
         return pl.DataFrame(self.db.sql(self._parsed(sql)[0], params=values))
 
     def read(self, table: str) -> pl.DataFrame:
+        if table in self._mounts and table not in self._made_from:  # Vectors need no copy in DuckDB.
+            return pl.read_parquet(self._mounts[table], glob=False)
         self.need(table)
         if schema_of(table) == "work":  # Small, and often read several times in one batch.
             return self.memo(f"rows of {table}", [table], lambda: self.select(f"from {table}"))
@@ -185,10 +187,6 @@ class Session:
 
     def is_mounted(self, table: str) -> bool:
         return table in self._mounts
-
-    def load_mounted(self) -> None:
-        for table in self._mounts:
-            self.need(table)
 
     def clear(self, schema: str) -> None:
         """Forget a schema's tables, mounted or built."""

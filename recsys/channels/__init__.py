@@ -61,7 +61,7 @@ CHANNELS = Registry(
     "channel",
     {
         "retriever": _search(retriever.space),
-        "taste": _search(taste.space, ["scope.taste_vectors"], {"model.taste_vectors": taste.fit}),
+        "taste": _search(taste.space, ["model.taste_vectors"], {"model.taste_vectors": taste.fit}),
         "similarity": _neighbours("model.neighbours", similarity.fit),
         "cooccurrence_mf": _neighbours("model.cooccurrence_neighbours", cooccurrence.fit, ["implicit"]),
         "set_neighbours": _neighbours("model.set_neighbours"),

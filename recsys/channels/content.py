@@ -46,7 +46,7 @@ def factor_space(context: Context) -> Space:
         frozen = session.memo("content gram", ["model.content_vectors"], gram)
         return user_vectors(liked, items, frozen, context.settings.content)
 
-    return Space(session.memo("content factors", ["work.profile", "scope.content_vectors"], solve), items)
+    return Space(session.memo("content factors", ["work.profile", "model.content_vectors"], solve), items)
 
 
 def neighbour_scores(context: Context) -> pl.DataFrame:

@@ -1,12 +1,13 @@
 """The items whose vectors best match the retriever's vector for the request."""
 
 import numpy as np
+import polars as pl
 
-from recsys.arrays import matrix
+from recsys.arrays import Floats, matrix
 from recsys.context import Context
 from recsys.retrievers import RETRIEVERS
 from recsys.vector_search import Space
-from recsys.vectors import Vectors
+from recsys.vectors import Vectors, item_vectors
 
 
 def space(context: Context) -> Space:
@@ -18,12 +19,9 @@ def space(context: Context) -> Space:
         vectors = context.retriever(inputs).reshape(len(answered), settings.dimensions)
         return Vectors(answered, np.column_stack([vectors, np.ones(len(answered), np.float32)]))
 
-    def items() -> Vectors:
-        rows = session.read("scope.item_vectors")
-        vectors = matrix(rows["vector"]) * rows["length"].to_numpy()[:, None]
-        return Vectors(
-            rows["item_key"].to_numpy(), np.column_stack([vectors, rows["bias"]]), "scope.item_vectors"
-        )
-
-    known = session.memo("retriever items", ["scope.item_vectors"], items)
+    known = item_vectors(session, "model.item_vectors", _with_biases)
     return Space(session.memo("retriever requests", ["work.batch", "scope.catalogue"], requests), known)
+
+
+def _with_biases(rows: pl.DataFrame) -> Floats:
+    return np.column_stack([matrix(rows["vector"]) * rows["length"].to_numpy()[:, None], rows["bias"]])

@@ -56,8 +56,8 @@ def fit(context: Context) -> pl.DataFrame:
 
 def space(context: Context) -> Space:
     session = context.session
-    items = item_vectors(session, "scope.taste_vectors")
-    made_from = ["work.profile", "scope.taste_vectors"]
+    items = item_vectors(session, "model.taste_vectors")
+    made_from = ["work.profile", "model.taste_vectors"]
     return Space(
         session.memo("tastes", made_from, lambda: weighted_sums(session.read("work.profile"), items)), items
     )
