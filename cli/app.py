@@ -1,6 +1,8 @@
 """The `recsys` command."""
 
+import atexit
 import errno
+import gc
 import logging
 import os
 import sys
@@ -64,6 +66,8 @@ class _Notices(logging.Handler):
 
 
 def main() -> None:
+    # Searching the libraries' objects for garbage on the way out would take a tenth of a short command.
+    atexit.register(gc.freeze)
     notices = logging.getLogger("recsys")
     notices.handlers = [_Notices()]
     notices.setLevel(logging.INFO)

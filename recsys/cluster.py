@@ -14,6 +14,7 @@ from typing import Literal
 import polars as pl
 
 from recsys.extras import optional
+from recsys.model_folder import WITHOUT_AUDIT
 from recsys.progress import log
 from recsys.warehouse import shards
 from recsys.warehouse.errors import RecsysError
@@ -56,7 +57,7 @@ class Cluster:
         )
         with TemporaryDirectory(prefix=FOLDER_PREFIX, dir=self._shared) as name:
             folder = Path(name).resolve()
-            shutil.copytree(model, folder / "model", ignore=shutil.ignore_patterns("audit"))
+            shutil.copytree(model, folder / "model", ignore=WITHOUT_AUDIT)
             shards.spread(session, requests, count, folder, extra)
             log.info("Running %d shards on %d CPUs", len(parts), cpus)
             # A task has one CPU, and the memory limit of the command.

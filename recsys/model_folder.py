@@ -22,6 +22,7 @@ from recsys.warehouse.session import Session
 FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"
 MANIFEST_DIGEST_FILE = "manifest.sha256"
+WITHOUT_AUDIT = shutil.ignore_patterns("audit")
 _SET_ASIDE = ".replaced-"
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 
@@ -59,8 +60,7 @@ class Model:
 
     def copied_to(self, parent: Path) -> "Model":
         """A copy of what recommending needs."""
-        skipped = shutil.ignore_patterns("audit")
-        return Model(shutil.copytree(self.folder, parent / self.name, ignore=skipped), self.manifest)
+        return Model(shutil.copytree(self.folder, parent / self.name, ignore=WITHOUT_AUDIT), self.manifest)
 
     def is_current(self, session: Session) -> bool:
         """Whether the warehouse's events and splits are still those that it was trained on."""

@@ -22,7 +22,7 @@ MIN_STEPS_PER_EPOCH = 200
 VALIDATION_BATCHES = 40
 DROPOUT_MASKS = 1024
 # Moving rows in and out pays once the catalogue is this many times what a step can touch.
-PAGED_FROM = 4
+PAGED_FROM = 8
 
 Plan = Callable[[Stream], tuple[Array, Array]]
 """Gives the chunks of a shard to train on, and its events that are targets."""
