@@ -3,13 +3,20 @@
 import os
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, stdev
 from tempfile import TemporaryFile
 
 RECSYS = Path(sys.executable).with_name("recsys")
+# A process starts with its parent's peak memory, so a small one stands between.
+LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", time.perf_counter() - start, usage.ru_maxrss, file=sys.stderr)
+sys.exit(status != 0)
+"""
 
 
 @dataclass(frozen=True)
@@ -21,16 +28,14 @@ class Measured:
 
 def measure(*command: object) -> Measured:
     with TemporaryFile("w+") as stdout, TemporaryFile("w+") as stderr:
-        start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=stdout, stderr=stderr)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
+        launch = [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)]
+        process = subprocess.run(launch, stdout=stdout, stderr=stderr, check=False)
         stdout.seek(0)
         stderr.seek(0)
         if process.returncode:
             sys.exit(f"{' '.join(map(str, command))} failed:\n{stderr.read()}")
-        return Measured(seconds, usage.ru_maxrss / 1024, stdout.read())
+        seconds, kilobytes = map(float, stderr.read().split()[-2:])
+        return Measured(seconds, kilobytes / 1024, stdout.read())
 
 
 def recsys(warehouse: Path, *arguments: object) -> Measured:

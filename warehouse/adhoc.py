@@ -15,6 +15,8 @@ _TEXT_ONLY_TYPES = re.compile(r"\b(INTERVAL|BLOB|BIT|BIGNUM|UNION|VARIANT|GEOMET
 def run_sql(warehouse: Warehouse, query: str, *, write: bool) -> pl.DataFrame:
     """The rows of the query's last statement. With `write`, all its statements land or none does."""
     with Session() as session, warehouse.writing(session) if write else warehouse.reading(session):
+        # Otherwise Ctrl-C waits for the end of a long task.
+        session.db.execute("set scheduler_process_partial = true")
         try:
             if not session.db.extract_statements(query):
                 raise RecsysError('The query is empty. Try: recsys sql "from stages.latest"')

@@ -89,9 +89,8 @@ def fit(task: RankingTask) -> dict[str, Any]:
         losses = []
         for rows in track(list(batches), "Ranker"):
             features = (values[rows.ravel()] for values in inputs.values())
-            losses.append(
-                step(*features, gains[rows], rows >= 0, tf.constant(random.integers(2**31), tf.int32))
-            )
+            seed = tf.constant(random.integers(2**31), tf.int32)
+            losses.append(float(step(*features, gains[rows], rows >= 0, seed)))
         return float(np.mean(losses))
 
     return train_network(task, network, list(inputs), averages, train_epoch)

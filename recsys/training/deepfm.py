@@ -57,7 +57,9 @@ def fit(task: RankingTask) -> dict[str, Any]:
         size = int(np.clip(len(labels) // MIN_STEPS_PER_EPOCH, 1, MAX_ROWS_PER_STEP))
         batches = list(np.resize(random.permutation(len(labels)), (-(-len(labels) // size), size)))
         memory = ranker_memory(settings, len(batches))
-        return float(np.mean([step(codes[rows], labels[rows], memory) for rows in track(batches, "Ranker")]))
+        return float(
+            np.mean([float(step(codes[rows], labels[rows], memory)) for rows in track(batches, "Ranker")])
+        )
 
     record = train_network(task, lambda rows: tf.sigmoid(network(rows)), ["codes"], averages, train_epoch)
     return record | {"samples": dict(sorted(task.samples["label"].value_counts().iter_rows()))}

@@ -34,7 +34,7 @@ def train_network(
         loss = train_epoch()
         with averages.applied():
             scores = [
-                predict(*(values[start : start + SCORED_ROWS] for values in inputs.values()))
+                predict(*(values[start : start + SCORED_ROWS] for values in inputs.values())).numpy()
                 for start in starts
             ]
         if task.judge(loss, np.concatenate(scores)):

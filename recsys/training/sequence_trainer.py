@@ -105,7 +105,8 @@ class Trainer:
                 horizon, taken = len(steps) * len(self._shards), next(self._steps_taken)
                 # A pass that is cut short must not leave the starting weights in the average.
                 memory = memory_for(min(horizon, taken) if self._may_stop_early else horizon)
-                losses.append(self._step(batch, tf.constant(memory)))
+                # A kept tensor would pin the freed buffers of its step in the heap: gigabytes in one pass.
+                losses.append(float(self._step(batch, tf.constant(memory))))
                 if self._pages:
                     self._pages.keep_step(memory)
                 if is_late():
@@ -120,7 +121,7 @@ class Trainer:
         losses = []
         for batch in self._batches(stream, steps, targets, random, "Validation"):
             with self._averages.applied():
-                losses.append(self._judge(batch))
+                losses.append(float(self._judge(batch)))
         return float(np.mean(losses)) if losses else None
 
     def _steps(self, chunks: Array) -> list[Array]:

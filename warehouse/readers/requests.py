@@ -37,7 +37,8 @@ def read_own_events(session: Session, source: Source) -> pl.DataFrame:
     if users > 1:
         raise RecsysError(f"{name} has events of {users:,} users. A request brings those of one.")
     order = date_order(session, name, "incoming.cells", "occurred_at", SPELLINGS)
-    return without_faults(name, session.query("load.own_events", date_order=order), SPELLINGS)
+    events = session.query("load.own_events", date_order=order)
+    return without_faults(name, events, f"Each needs an item, and a rating is a plain number. {SPELLINGS}")
 
 
 def parse_time(session: Session, text: str) -> datetime:
