@@ -54,7 +54,7 @@ class Changes:
         self.users = project.sql("select user_id from features.users")["user_id"].to_list()
         self._items = project.sql("select item_id from features.items")["item_id"].to_list()
         self._newest = project.sql("select last_at from features.summary").item()
-        self._warehouse, self._model = warehouse, warehouse / "models" / project.models()["name"][-1]
+        self._warehouse, self._model = warehouse, warehouse / "models" / project.models()["model"][-1]
 
     def make(self, number: int) -> str:
         if number % 2:

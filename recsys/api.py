@@ -12,9 +12,7 @@ import polars as pl
 from recsys.asking import (
     Asked,
     Events,
-    Id,
     Ids,
-    Match,
     Request,
     Time,
     gather_rules,
@@ -27,13 +25,14 @@ from recsys.cluster import Cluster, Engine, cluster_for
 from recsys.compare import Comparison, compare
 from recsys.evaluate import Evaluation, Protocol, evaluate, import_lists
 from recsys.explain import Explanation
+from recsys.ids import Id
 from recsys.inventory import list_models, remove_user
 from recsys.model_folder import Model, ModelStore
 from recsys.progress import log
 from recsys.recommender import Recommender
 from recsys.report import Report, report
 from recsys.resident import Resident, stamp
-from recsys.rules import report_unknown_ids
+from recsys.rules import Match, report_unknown_ids
 from recsys.settings import load_settings, read_config
 from recsys.similar import Likeness
 from recsys.status import Status, status

@@ -1,7 +1,7 @@
 """Turns what a caller asks for into tables of requests and of the events that they bring along."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from math import isfinite
@@ -10,16 +10,15 @@ from typing import Any, TypeGuard, TypeVar
 
 import polars as pl
 
-from recsys.rules import Rules
+from recsys.ids import Id, as_text, several
+from recsys.rules import Match, Rules
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.readers import Source, parse_time, read_item_ids, read_own_events, read_requests
 from recsys.warehouse.session import Session
 
 T = TypeVar("T")
-Id = str | int
 Time = date | str | int
 Ids = str | os.PathLike[str] | Sequence[Id]
-Match = Mapping[str, Id | Sequence[Id]]
 
 _TIME = pl.Datetime("us")
 _REQUESTS = pl.Schema({"request_id": pl.String(), "user_id": pl.String(), "as_of": _TIME})
@@ -72,7 +71,7 @@ class Asked:
 def one_request(user: Id | None, events: Events | None = None, as_of: Time | None = None) -> Asked:
     given = () if events is None else events
     own = given if _is_list(given) else [Event(*row) for row in _read(read_own_events, given).rows()]
-    return from_requests([Request(user, own, utc(as_of))], [ANONYMOUS if user is None else _text(user)])
+    return from_requests([Request(user, own, utc(as_of))], [ANONYMOUS if user is None else as_text(user)])
 
 
 def many_requests(source: Source | Sequence[Request | Id], as_of: Time | None) -> Asked:
@@ -86,29 +85,20 @@ def from_requests(requests: Sequence[Request], ids: Sequence[str] = ()) -> Asked
     """Without `ids`, requests are numbered from 1."""
     rows, events = [], []
     for request_id, request in zip(ids or map(str, range(1, len(requests) + 1)), requests, strict=True):
-        rows.append(
-            (request_id, None if request.user_id is None else _text(request.user_id), utc(request.as_of))
-        )
-        for place, given in enumerate(request.events):
-            event = given if isinstance(given, Event) else Event(given)
-            if event.rating is not None and not isfinite(event.rating):
-                raise RecsysError(
-                    f"The rating of {event.item_id!r} is {event.rating}. Use None for no rating."
-                )
-            events.append(
-                (
-                    request_id,
-                    place,
-                    _text(event.item_id),
-                    event.rating,
-                    utc(event.occurred_at),
-                    event.event_type,
-                )
-            )
+        user_id = None if request.user_id is None else as_text(request.user_id)
+        rows.append((request_id, user_id, utc(request.as_of)))
+        events += [(request_id, place, *_cells(event)) for place, event in enumerate(several(request.events))]
     return Asked(
         pl.DataFrame(rows, _REQUESTS, orient="row"),
         events=pl.DataFrame(events, _EVENTS, orient="row") if events else None,
     )
+
+
+def _cells(given: Event | Id) -> tuple[object, ...]:
+    event = given if isinstance(given, Event) else Event(given)
+    if event.rating is not None and not isfinite(event.rating):
+        raise RecsysError(f"The rating of {event.item_id!r} is {event.rating}. Use None for no rating.")
+    return as_text(event.item_id), event.rating, utc(event.occurred_at), event.event_type
 
 
 def gather_rules(
@@ -118,17 +108,8 @@ def gather_rules(
     deny: Ids = (),
     max_run: Mapping[str, int] | None = None,
 ) -> Rules:
-    wanted = {
-        name: [
-            _text(value)
-            for value in (
-                values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-            )
-        ]
-        for name, values in (match or {}).items()
-    }
     return Rules(
-        where, None if allow is None else _item_ids(allow), _item_ids(deny), wanted, dict(max_run or {})
+        where, None if allow is None else _item_ids(allow), _item_ids(deny), match or {}, max_run or {}
     )
 
 
@@ -141,20 +122,14 @@ def utc(time: Time | None) -> datetime | None:
         raise RecsysError(f"The time {time} is outside the years 1 to 9999 in UTC.") from None
 
 
-def _item_ids(source: Ids) -> list[str]:
+def _item_ids(source: Ids) -> Sequence[Id]:
     if isinstance(source, str | os.PathLike):
         return _read(read_item_ids, Path(source))
-    return [_text(item) for item in source]
+    return source
 
 
 def _is_list(given: object) -> TypeGuard[Sequence[Any]]:
     return isinstance(given, Sequence) and not isinstance(given, str)
-
-
-def _text(value: object) -> str:
-    if not isinstance(value, str) and not hasattr(value, "__index__"):
-        raise RecsysError(f"An id or a value to match is text or a whole number, not {value!r}.")
-    return str(value).strip()
 
 
 def _read(reader: Callable[[Session, Any], T], source: object) -> T:

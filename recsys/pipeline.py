@@ -198,7 +198,7 @@ class Pipeline(Candidates):
             "last_split": self._last_split,
             "repeats": self.context.settings.repeats,
             "where": rules.where,
-            "match": {name: list(values) for name, values in rules.match.items()},
+            "match": rules.match,
             "max_run": dict(rules.max_run),
             "without": list(rules.without),
             "features": self.encoder.scaler["feature"].to_list(),

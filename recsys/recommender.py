@@ -74,7 +74,7 @@ class Recommender:
         return requests.select("request_id", "user_id", as_of=as_of, own_at=own_at, request=number)
 
     def _supply_clock(self, times: pl.Series) -> None:
-        """The part of features.clock that these times need. A few are looked up, however far apart they are."""
+        """The part of features.clock that these times need. A few are looked up one by one."""
         past = times.filter(times < self.summary["last_at"]).unique().sort().to_list()
         spans = [(time, time) for time in past] if len(past) <= FEW_TIMES else [(past[0], past[-1])]
         if spans != self._clock_spans:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import duckdb
 import polars as pl
 
+from recsys.ids import Id, as_text, several
 from recsys.progress import log
 from recsys.settings import Diversity
 from recsys.warehouse.errors import RecsysError
@@ -13,19 +14,34 @@ from recsys.warehouse.session import Session
 
 GENRE = "genre"
 
+Match = Mapping[str, Id | Sequence[Id]]
+
 
 @dataclass(frozen=True)
 class Rules:
     where: str | None = None
     """A SQL predicate over `features.item_details`."""
-    allow: Sequence[str] | None = None
-    deny: Sequence[str] = ()
-    match: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    allow: Sequence[Id] | None = None
+    deny: Sequence[Id] = ()
+    match: Match = field(default_factory=dict)
     """For each of some attributes, the values of which an item needs one."""
     max_run: Mapping[str, int] = field(default_factory=dict)
     """Diversity rules, over the model's own. Zero lifts one."""
     without: Sequence[str] = ()
     """Channels that propose nothing."""
+
+    def __post_init__(self) -> None:
+        """Take copies, as text: equal rules share a batch, and are applied only once."""
+
+        def texts(given: object) -> tuple[str, ...]:
+            return tuple(map(as_text, several(given)))
+
+        vars(self).update(
+            allow=None if self.allow is None else texts(self.allow),
+            deny=texts(self.deny),
+            match={name: texts(values) for name, values in self.match.items()},
+            max_run=dict(self.max_run),
+        )
 
     def restrict_items(self, session: Session) -> None:
         session.set(has_predicate=self.where is not None, has_allow_list=self.allow is not None)
@@ -40,7 +56,7 @@ class Rules:
             )
         if len(wanted) < len(self.match):
             raise RecsysError("The genre attribute is matched twice. Give all its values under one name.")
-        pairs = [(name, value) for name, values in wanted.items() for value in values]
+        pairs = [(name, value) for name, values in wanted.items() for value in several(values)]
         schema = dict.fromkeys(("attribute", "attribute_value"), pl.String)
         session.put("scope.wanted", pl.DataFrame(pairs, schema, orient="row"))
         session.set(wanted_attributes=len(wanted))
@@ -53,7 +69,7 @@ class Rules:
             log.info("The rules let %s items through", f"{count:,}")
 
     def settled(self, session: Session) -> "Rules":
-        """These rules, once applied, without the predicate: it may read tables that a shard has only part of."""
+        """These rules, once applied, without the predicate: it may read what a shard has only part of."""
         if self.where is None:
             return self
         return replace(self, where=None, allow=session.read("scope.permitted")["item_id"].to_list())

@@ -77,9 +77,8 @@ class Session:
         if limit := limits.memory():
             own = min(MEMORY_SHARE * limit, limit - needed)
             if own < LEAST_BYTES:
-                raise RecsysError(
-                    f"{purpose} needs about {math.ceil((needed + LEAST_BYTES) / 1e8) / 10} GB. Raise --memory-limit."
-                )
+                gigabytes = math.ceil((needed + LEAST_BYTES) / 1e8) / 10
+                raise RecsysError(f"{purpose} needs about {gigabytes} GB. Raise --memory-limit.")
             self.db.execute(f"set memory_limit = '{int(self._share * own)}B'")
 
     def plan_lightly(self, lightly: bool) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictInt, StringConstraints
 
-from recsys import Event, Request, Rules
+from recsys import Event, Request
 from recsys.settings import MAX_K
 from recsys.similar import Likeness
 from recsys.warehouse.judging import MAX_ID_LENGTH
@@ -50,13 +50,6 @@ class Filters(Terms):
     """For each of some item attributes, the values of which an item needs one."""
     allow: list[Id] | None = None
     deny: list[Id] = []
-
-    def rules(self, where: str | None) -> Rules:
-        match = {
-            name: list(map(str, own if isinstance(own, list) else [own])) for name, own in self.match.items()
-        }
-        allow = None if self.allow is None else list(map(str, self.allow))
-        return Rules(where, allow, list(map(str, self.deny)), match, getattr(self, "max_run", {}))
 
 
 class ListRules(Filters):

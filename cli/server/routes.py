@@ -53,7 +53,7 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str]) -> 
             known = ", ".join(config.filters) or "none"
             raise RecsysError(f"There is no filter {asked.filter!r}. This server has: {known}.")
         where = None if asked.filter is None else config.filters[asked.filter]
-        return k, asked.rules(where)
+        return k, Rules(where, asked.allow, asked.deny, asked.match, getattr(asked, "max_run", {}))
 
     @app.get("/health")
     async def health() -> Health:

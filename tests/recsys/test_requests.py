@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from recsys import Event, Recsys, RecsysError, Request, batching, pipeline
+from recsys import Event, Recsys, RecsysError, Request, Rules, batching, pipeline
 from support.command import run
 from support.logs import QUICK, load, write_events
 from support.tables import rows
@@ -100,6 +100,12 @@ def test_frames_of_any_library_are_read(live, live_source, tmp_path, convert):
     )
     built = Recsys(tmp_path).build_features(convert(pl.read_csv(live_source / "events.csv")))
     assert built["fingerprint"] == rows(live, "select fingerprint from features.summary")[0][0]
+
+
+def test_one_id_is_not_read_as_its_characters(live):
+    project = Recsys(live)
+    same(project.recommend(requests=[Request(events="12")]), project.recommend(events=[12]))
+    assert Rules(deny="12", match={"year": 1999}) == Rules(deny=[12], match={"year": ["1999"]})
 
 
 def test_a_pandas_index_and_categories_are_harmless(live):
