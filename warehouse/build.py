@@ -14,6 +14,8 @@ from recsys.warehouse.store import Warehouse, install
 from recsys.warehouse.validation import validate
 
 LEFT_OUT = ("filtered", "ignored", "rejected")
+# An event's place in the log is a 32-bit integer.
+MOST_EVENTS = 2_000_000_000
 
 
 def build_features(
@@ -100,6 +102,10 @@ def _store(session: Session, staged: Staged, *, append: bool) -> dict[str, int]:
         options=options.to_store(),
     )
     after = session.query("load.sizes").row(0, named=True)
+    if after["events"] > MOST_EVENTS:
+        raise RecsysError(
+            f"A warehouse holds up to {MOST_EVENTS:,} events. Leave older ones out with --filter."
+        )
     counts = {f"added_{name}": after[name] - before[name] for name in after}
     counts["skipped_events"] = staged.outcomes.get("kept", 0) - counts["added_events"]
     for entity in ("item", "user"):

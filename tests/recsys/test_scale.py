@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from recsys import Recsys, exact_search, shards, vector_index
+from recsys import Recsys, RecsysError, exact_search, shards, vector_index
 from recsys.arrays import matrix, unit_rows, vector_column
 from recsys.channels import taste
 from recsys.settings import Recall
@@ -147,6 +147,12 @@ def test_a_model_trains_in_shards_and_pages_within_a_budget_and_serves_from_an_i
     ) == [(0,)]
     alone = project.recommend("7", deny=[1, 2, 3])
     assert_frame_equal(alone, lists.filter(user_id="7"), abs_tol=1e-5)
+
+
+def test_too_many_events_are_refused(live_source, tmp_path, monkeypatch):
+    monkeypatch.setattr("recsys.warehouse.build.MOST_EVENTS", 2399)
+    with pytest.raises(RecsysError, match="up to 2,399 events"):
+        Recsys(tmp_path).build_features(live_source / "events.csv")
 
 
 def test_the_limits_reach_the_libraries(live):
