@@ -24,9 +24,8 @@ class Context:
     def mount(self) -> None:
         """Make this recall model the session's."""
         self.session.clear("model")
-        self.tables = {f"model.{file.stem}": file for file in self.recall_folder.glob("*.parquet")}
-        for table, file in self.tables.items():
-            self.session.mount(table, file)
+        for file in self.recall_folder.glob("*.parquet"):
+            self.session.mount(f"model.{file.stem}", file)
 
     @cached_property
     def retriever(self) -> Network:

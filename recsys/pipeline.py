@@ -199,7 +199,7 @@ class Pipeline(Candidates):
             "repeats": self.context.settings.repeats,
             "where": rules.where,
             "match": rules.match,
-            "max_run": dict(rules.max_run),
+            "max_run": rules.max_run,
             "without": list(rules.without),
             "features": self.encoder.scaler["feature"].to_list(),
         }

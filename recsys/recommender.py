@@ -1,10 +1,8 @@
 """A trained model on an open warehouse, answering requests as they come."""
 
-from datetime import datetime
-
 import polars as pl
 
-from recsys.asking import Asked
+from recsys.asking import ANONYMOUS, Asked
 from recsys.batching import FEW_REQUESTS
 from recsys.explain import Explanation, explain
 from recsys.model_folder import Model
@@ -24,7 +22,6 @@ class Recommender:
         self.session, self.model = session, model
         self.pipeline = Pipeline(session, model, EVERYTHING)
         self.summary = session.row("features.summary")
-        self._clock_spans: list[tuple[datetime, datetime]] | None = None
 
     def recommend(self, asked: Asked, k: int, rules: Rules) -> pl.DataFrame:
         requests = self.prepare(asked, k, rules)
@@ -77,15 +74,17 @@ class Recommender:
         """The part of features.clock that these times need. A few are looked up one by one."""
         past = times.filter(times < self.summary["last_at"]).unique().sort().to_list()
         spans = [(time, time) for time in past] if len(past) <= FEW_TIMES else [(past[0], past[-1])]
-        if spans != self._clock_spans:
-            newest = self.session.select(
+        session = self.session
+
+        def supply() -> None:
+            newest = session.select(
                 "select last_at as occurred_at, events::integer as last_seq from features.summary"
             )
-            parts = [
-                self.session.query("scope.clock_span", earliest=first, latest=last) for first, last in spans
-            ]
-            self.session.put("scope.clock", pl.concat([*parts, newest]))
-            self._clock_spans = spans
+            parts = [session.query("scope.clock_span", earliest=first, latest=last) for first, last in spans]
+            session.put("scope.clock", pl.concat([*parts, newest]))
+
+        session.set(clock_spans=spans)
+        session.memo("clock", ["clock_spans"], supply)
 
     def _own_events(self, brought: pl.DataFrame) -> pl.DataFrame:
         self.session.put("scope.brought", brought)
@@ -112,7 +111,7 @@ class Recommender:
             )
 
     def _check_strangers(self, requests: pl.DataFrame) -> None:
-        users = requests["user_id"].fill_null("anonymous")
+        users = requests["user_id"].fill_null(ANONYMOUS)
         if len(users) and not self.model.settings.cold_start:
             raise RecsysError(
                 f"The user {users[0]!r} is not in the warehouse. "

@@ -20,7 +20,7 @@ def similar(context: Context, item_id: str, by: Likeness) -> pl.DataFrame:
     session = context.session
     if by not in ("behaviour", "content"):
         raise RecsysError(f"Items are alike by 'behaviour' or by 'content', not by {by!r}.")
-    if by == "content" and "model.content_vectors" not in context.tables:
+    if by == "content" and not session.is_mounted("model.content_vectors"):
         raise RecsysError("The model has no content vectors. Run `recsys train`.")
     vectors = content_vectors(context) if by == "content" else item_vectors(session, "model.item_vectors")
     (row,) = vectors.positions(pl.Series([item_key(session, item_id)]))
