@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -89,3 +90,10 @@ def evaluated(trained, tmp_path_factory):
     folder = shutil.copytree(trained, tmp_path_factory.mktemp("evaluated") / "copy")
     Recsys(folder).evaluate(keep_features=True)
     return folder
+
+
+@pytest.fixture
+def released(tmp_path):
+    """A warehouse as release 0.1.0 wrote it (see releases/write.py), to change. It needs no training."""
+    shutil.unpack_archive(Path(__file__).parent / "releases" / "0.1.0.zip", tmp_path / "released")
+    return tmp_path / "released"
