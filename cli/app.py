@@ -50,7 +50,7 @@ for command in (
     manage.status,
     query.sql,
     query.features,
-    query.export,
+    manage.export,
     manage.models,
     manage.runs,
     manage.remove,

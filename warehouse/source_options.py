@@ -10,7 +10,7 @@ from recsys.warehouse.errors import RecsysError
 Role = Literal["category", "multi", "number", "text", "id", "vector"]
 EVENT_LISTS = ("liked_events", "unliked_events", "ignored_events")
 # These describe one file. Reused on another, they could misread it without any error.
-NOT_STORED = {"encoding", "delimiter", "header"}
+NOT_STORED = {"encoding", "delimiter", "quote", "header"}
 
 
 def flag(option: str) -> str:
@@ -48,6 +48,7 @@ class SourceOptions(BaseModel):
     reject_invalid: bool = False
     encoding: str = "utf-8"
     delimiter: str | None = None
+    quote: Literal["double", "backslash", "none"] | None = None
     header: list[str] = []
 
     @classmethod

@@ -68,6 +68,9 @@ def build_features(
     ] = None,
     encoding: Annotated[Text, _option("NAME", "Encoding of text files. Default: utf-8.")] = None,
     delimiter: Annotated[Text, _option("TEXT", "Delimiter, unless a comma, tab, semicolon or pipe.")] = None,
+    quote: Annotated[
+        Text, _option("STYLE", 'A quote in a text file: double (""), backslash or none.')
+    ] = None,
     header: Annotated[Text, _option("A,B,C", "Column names, for events without a header row.")] = None,
     warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
 ) -> None:

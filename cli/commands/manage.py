@@ -1,5 +1,6 @@
-"""`recsys status`, `recsys models`, `recsys runs` and `recsys remove`."""
+"""`recsys status`, `recsys models`, `recsys runs`, `recsys export` and `recsys remove`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -48,3 +49,13 @@ def remove(
     if user is not None:
         project.remove_user(user)
     print("Removed.")
+
+
+def export(
+    folder: Annotated[Path, typer.Argument(help="Where the files go.")],
+    run: Annotated[int | None, typer.Option(help="The run's id. Default: the newest.")] = None,
+    warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
+) -> None:
+    """Write each stage of a run as a CSV file."""
+    for file in connect(warehouse).export(folder, run=run):
+        print(file)

@@ -1,6 +1,5 @@
-"""`recsys sql`, `recsys features` and `recsys export`."""
+"""`recsys sql` and `recsys features`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -30,13 +29,3 @@ def features(
     """Give the as-of features of (user, item, time) rows."""
     form = choose_format(form, output)
     emit(connect(warehouse).features(source), "Features", form, output)
-
-
-def export(
-    folder: Annotated[Path, typer.Argument(help="Where the files go.")],
-    run: Annotated[int | None, typer.Option(help="The run's id. Default: the newest.")] = None,
-    warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
-) -> None:
-    """Write each stage of a run as a CSV file."""
-    for file in connect(warehouse).export(folder, run=run):
-        print(file)

@@ -58,6 +58,10 @@ class Table:
             value = f"nullif(regexp_replace({value}::varchar, '\\.0$', ''), 'nan')"
         return f"incoming.trimmed({value}::varchar)"
 
+    def id(self, column: str | None) -> str:
+        """An expression for a column of ids as text."""
+        return self.text(column)
+
     @property
     def is_blank(self) -> str:
         """An expression that is true of a row with nothing in it."""
