@@ -53,7 +53,7 @@ class Request:
     user_id: Id | None = None
     events: Sequence[Event | Id] = ()
     as_of: datetime | None = None
-    """Without one, the time of the newest event, stored or brought along."""
+    """Without one, now. On a historical log, the time of the newest event, stored or brought along."""
 
 
 Events = Source | Sequence[Event | Id]

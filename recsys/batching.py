@@ -26,7 +26,7 @@ def cut(session: Session, requests: pl.DataFrame) -> Iterator[pl.DataFrame]:
         return
     history = _event_counts(session)[requests["user_key"].fill_null(0).to_numpy()].cumsum()
     cursors = requests["last_seq"].to_numpy().astype(np.int64)
-    hours = np.maximum.accumulate(requests["as_of"].to_numpy().astype("datetime64[h]"))
+    hours = np.maximum.accumulate(requests["shown_at"].to_numpy().astype("datetime64[h]"))
     changes = session.memo(
         "changes", ["scope.permitted"], lambda: session.arrays("scope.changes")["changed_at"]
     )

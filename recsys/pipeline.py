@@ -92,7 +92,7 @@ class Candidates:
             self._own_events = events
 
     def batches(self, requests: pl.DataFrame, description: str) -> Iterator[None]:
-        """Stop at each batch of requests (request, request_id, user_id, user_key, as_of, last_seq)."""
+        """Stop at each batch of requests, which are shaped like `scope.live_requests`."""
         for batch in track(list(batching.cut(self.session, requests)), description):
             self._process_batch(batch)
             yield
@@ -104,11 +104,10 @@ class Candidates:
 
     def take(self, batch: pl.DataFrame) -> None:
         """Make these requests the batch."""
-        self.session.put("work.batch", batch.with_columns(last_split=pl.lit(self._last_split, pl.Int8)))
         cursors = sorted(set(batch["last_seq"]))
         first_hour, last_hour = (
             cast("datetime", end).replace(minute=0, second=0, microsecond=0)
-            for end in (batch["as_of"].min(), batch["as_of"].max())
+            for end in (batch["shown_at"].min(), batch["shown_at"].max())
         )
         # What depends on these alone serves every batch that is made at about the same time.
         self.session.set(
@@ -118,6 +117,11 @@ class Candidates:
             first_time=first_hour,
             last_time=last_hour + timedelta(hours=1, microseconds=-1),
         )
+        votes = dict(self.session.read("work.ticks").select("last_seq", "last_vote").iter_rows())
+        self.session.set(min_vote=min(votes.values()))
+        last_vote = pl.Series([votes[cursor] for cursor in batch["last_seq"]], dtype=pl.Int32)
+        last_split = pl.lit(self._last_split, pl.Int8)
+        self.session.put("work.batch", batch.with_columns(last_vote=last_vote, last_split=last_split))
 
     def add_baselines(self, channels: Sequence[str]) -> None:
         """Fill `work.baselines` with the lists that these channels would give the batch by themselves."""

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from recsys import clock
 from recsys.asking import ANONYMOUS, Asked
 from recsys.batching import FEW_REQUESTS
 from recsys.explain import Explanation, explain
@@ -54,21 +55,30 @@ class Recommender:
         self.pipeline.ask_for(k, rules)
 
     def _timed(self, asked: Asked) -> pl.DataFrame:
-        """The requests, numbered. One without a time is made at the newest event: stored, or its `own_at`."""
+        """The requests, numbered, with the model's time `as_of` and the time of availability `shown_at`."""
         requests = self.session.query("scope.every_user") if asked.requests is None else asked.requests
         if requests.is_empty():
             raise RecsysError("There are no requests to answer.")
-        default = pl.lit(asked.as_of or self.summary["last_at"], pl.Datetime("us"))
         own_at = pl.lit(None, pl.Datetime("us"))
         if asked.events is not None:
             own = asked.events.group_by("request_id").agg(pl.col("occurred_at").max())
-            requests, own_at = (
-                requests.join(own, "request_id", "left", maintain_order="left"),
-                pl.col("occurred_at"),
-            )
-        as_of = pl.coalesce("as_of", default if asked.as_of else pl.max_horizontal(default, own_at))
-        number = pl.int_range(len(requests), dtype=pl.Int32)
-        return requests.select("request_id", "user_id", as_of=as_of, own_at=own_at, request=number)
+            requests = requests.join(own, "request_id", "left", maintain_order="left")
+            own_at = pl.col("occurred_at")
+        now = default = clock.now()
+        if asked.as_of is None and requests["as_of"].has_nulls():
+            default = clock.model_time(self.session, self.summary["last_at"], now)
+        given = pl.coalesce("as_of", pl.lit(asked.as_of, pl.Datetime("us")))
+        # On a historical log, a visitor's own events move that request's time, but never past the real one.
+        as_of = pl.coalesce(given, pl.max_horizontal(pl.lit(default), own_at).clip(upper_bound=now))
+        return requests.select(
+            "request_id",
+            "user_id",
+            as_of=as_of,
+            shown_at=given.fill_null(now),
+            is_now=given.is_null(),
+            own_at=own_at,
+            request=pl.int_range(len(requests), dtype=pl.Int32),
+        )
 
     def _supply_clock(self, times: pl.Series) -> None:
         """The part of features.clock that these times need. A few are looked up one by one."""

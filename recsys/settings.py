@@ -91,7 +91,7 @@ class Recall(Section):
     }
     """Other numbers for some channels. The merge takes from the channels in these proportions."""
     windows: tuple[PositiveInt, PositiveInt, PositiveInt] = (256, 2048, 16384)
-    """The trending windows, in events of the whole log. Each is a multiple of the one before."""
+    """The trending windows, in votes of the whole log. Each is a multiple of the one before."""
     neighbours: ListLength = 50
     """Neighbours kept for each item."""
     seeds: PositiveInt = 3

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
+from recsys import clock
 from recsys.content import content_vectors
 from recsys.context import Context
 from recsys.exact_search import best_pairs, products
@@ -28,7 +29,7 @@ def similar(context: Context, item_id: str, by: Likeness) -> pl.DataFrame:
         lack = "has no text that the model can read" if by == "content" else "had no events in training"
         other = "behaviour" if by == "content" else "content"
         raise RecsysError(f"The item {item_id!r} {lack}. Try --by {other}.")
-    barred = session.memo("unshowable", ["scope.permitted"], lambda: session.arrays("scope.unshowable"))
+    barred = session.arrays("scope.unshowable", now=clock.now())
     masked = np.append(vectors.positions(barred["item_key"]), row)
     masked, query = masked[masked >= 0], vectors.values[row : row + 1]
     found = best_pairs(query, vectors.values, session.parameter("k"), (np.zeros_like(masked), masked))

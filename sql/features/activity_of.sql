@@ -1,11 +1,11 @@
--- One row per window, tick and item: its events among the window's `size` latest of the whole log.
--- Windows count events, not hours, so they follow the log's pace. `ticks` has `size`, `step` and `tick`: a
--- window that ends at the event tick * step. `first_seq` and `last_seq` bound the part of the log to read.
-create or replace macro features.activity_of(ticks, first_seq, last_seq, last_split) as table
+-- One row per window, tick and item: its votes (see features.timeline) among the log's `size` latest.
+-- Windows count votes, not hours, so they follow the log's pace. `ticks` has `size`, `step` and `tick`: a
+-- window that ends at the vote tick * step. `first_vote` and `last_seq` bound the part of the log to read.
+create or replace macro features.activity_of(ticks, first_vote, last_seq, last_split) as table
     with blocks as (
         select
             windows.size,
-            (timeline.seq - 1) // windows.step as block,
+            (timeline.votes - 1) // windows.step as block,
             timeline.item_key,
             count(*) as events,
             count(*) filter (where timeline.liked) as likes,
@@ -14,9 +14,10 @@ create or replace macro features.activity_of(ticks, first_seq, last_seq, last_sp
         inner join (
             select size, step, min(tick) * step - size as first_read from query_table(ticks)
             group by size, step
-        ) as windows on timeline.seq > windows.first_read
+        ) as windows on timeline.votes > windows.first_read
         where
-            timeline.seq > first_seq
+            timeline.is_vote
+            and timeline.votes > first_vote
             and features.visible(timeline.seq, timeline.split_order, last_seq, last_split)
         group by all
     ),

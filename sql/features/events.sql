@@ -29,13 +29,18 @@ user_periods as (
     group by user_key
 ),
 
--- The quantiles are read off the order, since quantile_disc cannot spill to disk.
-time_cuts as (
-    select [min(contacts.occurred_at), max(contacts.occurred_at)] as instants
-    from contacts
-    semi join (select unnest([ceil(count(*) * 0.8), ceil(count(*) * 0.9)])::integer as seq from raw.events)
-        using (seq)
+by_time as (
+    select user_key, seq, occurred_at from contacts
     where (select log.split = 'time' from meta.log)
+),
+
+time_cuts as (
+    select [min(occurred_at), max(occurred_at)] as instants
+    from (
+        select * from features.cut_of('by_time', 0.8)
+        union all
+        select * from features.cut_of('by_time', 0.9)
+    )
 ),
 
 time_periods as (

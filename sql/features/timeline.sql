@@ -1,14 +1,48 @@
--- One row per event in the order of the whole log, with the three items its user met just before it.
+-- One row per event in the order of the whole log, with the three different items its user met just before.
+-- Counts that users share are made of votes, so that no user can outweigh the others. `votes` counts those
+-- so far. While other users send 16,384 events, a user has one vote for an item and one against it. While
+-- they send 256, a user has 32 votes in all.
 create or replace table features.timeline as
+with paths as (
+    select
+        seq,
+        user_key,
+        item_key,
+        liked,
+        split_order,
+        occurred_at,
+        seq - row_number() over own as others_before,
+        lag(item_key, 1) over own as previous_key_1,
+        lag(item_key, 2) over own as second_last_key,
+        lag(item_key, 3) over own as third_last_key
+    from features.events
+    window own as (partition by user_key order by seq)
+),
+
+reactions as (
+    select *, seq = min(seq) over (partition by user_key, item_key, liked, others_before // 16384) as is_fresh
+    from paths
+),
+
+voted as (
+    select
+        *,
+        is_fresh
+        and row_number() over (partition by user_key, others_before // 256, is_fresh order by seq) <= 32
+            as is_vote
+    from reactions
+)
+
 select
     seq,
     item_key,
     liked,
     split_order,
     occurred_at,
-    lag(item_key, 1) over own as previous_key_1,
-    lag(item_key, 2) over own as previous_key_2,
-    lag(item_key, 3) over own as previous_key_3
-from features.events
-window own as (partition by user_key order by seq)
+    previous_key_1,
+    nullif(second_last_key, previous_key_1) as previous_key_2,
+    nullif(nullif(third_last_key, second_last_key), previous_key_1) as previous_key_3,
+    is_vote,
+    sum(is_vote::integer) over (order by seq rows unbounded preceding)::integer as votes
+from voted
 order by seq;

@@ -10,6 +10,8 @@ select
     events.*,
     coalesce(codes.item_code, 1) as item_code,
     codes.item_code is not null
-    and (events.is_first_contact or (select choices.repeats from fit.choices)) as is_target
+    and (events.is_first_contact or (select choices.repeats from fit.choices))
+    and hash(events.seq) / 2 ** 64 <= coalesce(target_shares.share, 1) as is_target
 from fit.learnable as events
-left join codes using (item_key);
+left join codes using (item_key)
+left join fit.target_shares using (user_key, in_window);

@@ -6,11 +6,12 @@ with permitted as not materialized (
     where split_order <= $learned_split
 ),
 
-log_cut as (
-    select occurred_at from permitted
+whole_log as not materialized (
+    select * from permitted
     where $window_rule = 'log_share'
-    qualify row_number() over (order by seq) = ceil(count(*) over () * $lists_history_share::decimal(4, 3))
 ),
+
+log_cut as (select occurred_at from features.cut_of('whole_log', $lists_history_share)),
 
 user_cuts as (
     select user_key, seq, count(*) over (partition by user_key) as user_events from permitted

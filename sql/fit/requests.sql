@@ -50,6 +50,8 @@ select
     row_number() over (order by last_seq, user_key, is_live)::integer as request,
     user_id as request_id,
     * exclude (turn),
+    as_of as shown_at,
+    last_seq as own_last_seq,
     -- A serving model has no validation split, so it keeps the requests of an eighth of the users back:
     -- the first eighth that has a live request, since a tiny log leaves some empty.
     not $holdout and md5_number_lower(user_id) % 8 = coalesce(

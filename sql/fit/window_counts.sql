@@ -1,7 +1,7 @@
--- One row per centre item and each of its most frequent context items: how often that one is in its window.
+-- One row per centre item and each of its most frequent context items: how many users have it in the window.
 -- An event meets a fixed number of others, so a heavy user costs no more per event than any other.
 with forward as (
-    select centres.item_code, contexts.item_code as context_code, count(*) as times
+    select centres.item_code, contexts.item_code as context_code, count(distinct centres.user_key) as times
     from fit.liked_sequences as centres
     cross join range(1, $cooccurrence_window + 1) as steps (step)
     inner join fit.liked_sequences as contexts

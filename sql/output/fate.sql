@@ -2,7 +2,7 @@
 with own_items as (
     select
         own_catalogue.*,
-        batch.as_of,
+        batch.shown_at as as_of,
         not $repeats and catalogue.item_key in (select seen.item_key from work.seen) as is_seen
     from work.own_catalogue
     inner join scope.catalogue using (item_id)

@@ -5,6 +5,7 @@ with timed as (
         brought.* replace (coalesce(brought.occurred_at, asked.as_of) as occurred_at),
         brought.occurred_at as given_at,
         asked.as_of,
+        asked.is_now,
         users.user_key,
         items.item_key
     from scope.brought
@@ -39,7 +40,9 @@ select
     case
         when timed.rating not between log.rating_min and log.rating_max
             then format('the rating {:g}, outside the scale {:g} to {:g}', rating, rating_min, rating_max)
-        when len(event_types.mapped) > 0 and not list_contains(event_types.mapped, lower(timed.event_type))
+        when timed.event_type is not null and len(event_types.mapped) = 0
+            then format('the type {}, but the log has no event types. Leave the type out', timed.event_type)
+        when not list_contains(event_types.mapped, lower(timed.event_type))
             then format('the type {}, which is none of {}', timed.event_type, event_types.mapped)
     end as fault
 from timed
@@ -54,5 +57,5 @@ anti join stored as events
         and timed.item_key = events.item_key
         and timed.given_at = events.occurred_at
 where
-    timed.occurred_at <= timed.as_of
+    (timed.is_now or timed.occurred_at <= timed.as_of)
     and not coalesce(list_contains(event_types.ignored, lower(timed.event_type)), false);

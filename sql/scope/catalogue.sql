@@ -1,7 +1,7 @@
 -- One row per item, with what the model knows of it. `item_code` is 1 for an item it does not know.
 create or replace table scope.catalogue as
 with first_events as (
-    select item_key, min(first_seq) as first_seq, min(first_at) as first_at
+    select item_key, min(first_seq) as first_seq, min(first_at) as first_at, min(first_vote) as first_vote
     from features.debuts
     where split_order <= $last_split
     group by item_key
@@ -11,6 +11,7 @@ select
     items.*,
     first_events.first_seq,
     first_events.first_at,
+    first_events.first_vote,
     coalesce(known.item_code, 1) as item_code,
     coalesce(known.event_count, 0) as event_count,
     coalesce(known.liked_count, 0) as liked_count

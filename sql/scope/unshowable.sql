@@ -1,8 +1,7 @@
--- One row per item that the rules bar, or that is not available at the newest event's time.
-select catalogue.item_key
+-- One row per item that the rules bar, or that is not available now.
+select item_key
 from scope.catalogue
-cross join features.summary
 where
-    catalogue.item_key not in (select permitted.item_key from scope.permitted)
-    or summary.last_at < catalogue.available_from
-    or summary.last_at > catalogue.available_until;
+    item_key not in (select permitted.item_key from scope.permitted)
+    or $now < available_from
+    or $now > available_until;

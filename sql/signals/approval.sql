@@ -1,4 +1,4 @@
--- One row per candidate: how often its item was met in training, and the smoothed log-odds that it was liked.
+-- One row per candidate: how many users met its item in training, and the smoothed log-odds of a like.
 select
     candidate,
     ln(1 + event_count) as log_event_count,

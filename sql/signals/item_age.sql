@@ -14,7 +14,7 @@ select
     candidates.candidate,
     1 as has_events,
     features.log_seconds(candidates.first_at, candidates.as_of) as log_age,
-    ln(1 + candidates.last_seq - candidates.first_seq) as log_age_in_events,
+    ln(1 + candidates.last_vote - candidates.first_vote) as log_age_in_events,
     latest.usual_age as log_usual_age,
     ln(1 + abs(epoch(candidates.first_at) - epoch(latest.last_item_debut))) as log_age_gap,
     candidates.first_seq > latest.last_event_seq as is_new_since_last_event

@@ -4,6 +4,7 @@ create or replace macro stages.why(run, request) as table
         select
             requests.user_id,
             requests.as_of,
+            coalesce(requests.shown_at, requests.as_of) as shown_at,
             (runs.protocol ->> 'last_split')::integer as last_split,
             (runs.protocol ->> 'repeats')::boolean as repeats
         from stages.requests
@@ -22,7 +23,10 @@ create or replace macro stages.why(run, request) as table
     ),
 
     own_items as (
-        select catalogue.*, asked.as_of, catalogue.item_id in (select met.item_id from met) as is_seen
+        select
+            catalogue.*,
+            asked.shown_at as as_of,
+            catalogue.item_id in (select met.item_id from met) as is_seen
         from stages.catalogue
         cross join asked
         where catalogue.run_id = run

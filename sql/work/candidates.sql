@@ -16,8 +16,10 @@ select
     coalesce(batch.user_key, 0) as user_key,
     batch.as_of,
     batch.last_seq,
+    batch.last_vote,
     catalogue.item_code,
     catalogue.first_seq,
+    catalogue.first_vote,
     catalogue.first_at,
     catalogue.event_count,
     catalogue.liked_count

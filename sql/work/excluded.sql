@@ -9,5 +9,6 @@ cross join work.offered
 where
     not offered.throughout
     and (
-        batch.as_of not between offered.from_time and offered.until_time or batch.last_seq < offered.from_seq
+        batch.shown_at not between offered.from_time and offered.until_time
+        or batch.last_seq < offered.from_seq
     );

@@ -1,19 +1,21 @@
--- One row per event in reach of the batch's cursors, item that its user met just before it, and direction.
+-- One row per vote in reach of the batch's cursors, item that its user met just before it, and direction.
 create or replace table work.steps as
 with steps as (
     select
+        votes,
         seq,
         split_order,
         item_key,
         unnest([previous_key_1, previous_key_2, previous_key_3]) as previous_key,
         unnest([6, 4, 2]) as weight
     from features.timeline
-    where seq > $min_seq - list_max($recall_windows) and seq <= $max_seq
+    where is_vote and votes > $min_vote - list_max($recall_windows) and seq <= $max_seq
 )
 
 select
+    votes,
     seq,
-    seq // list_max($recall_windows) as span,
+    votes // list_max($recall_windows) as span,
     split_order,
     unnest([previous_key, item_key]) as seed_key,
     unnest([item_key, previous_key]) as item_key,

@@ -24,7 +24,7 @@ def recorded(live, tmp_path_factory):
     day = timedelta(days=1)
     dated = {
         "item_id": ["soon", "gone"],
-        "available_from": [now + day, None],
+        "available_from": [now + 36_500 * day, None],
         "available_until": [None, now - day],
     }
     extra = pl.DataFrame({"item_id": [str(item) for item in range(201, 300)]})

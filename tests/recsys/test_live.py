@@ -95,7 +95,7 @@ def test_new_history_users_and_items_are_served_without_retraining(grown):
 
 def test_a_user_who_has_seen_nearly_everything_gets_what_is_left_and_available(grown):
     project, _, time = grown
-    assert set(project.recommend("glutton")["item_id"]) == {"199", "200", "unlisted", "fresh"}
+    assert set(project.recommend("glutton", as_of=time)["item_id"]) == {"199", "200", "unlisted", "fresh"}
     later = project.recommend("glutton", as_of=time + timedelta(days=1))
     assert sorted(later["item_id"]) == ["199", "200", "coming", "fresh", "unlisted"]
 

@@ -56,8 +56,8 @@ def test_a_batch_ends_where_many_items_appear(live_copy, monkeypatch):
     project.build_features(items=items, append=True)
     monkeypatch.setattr(batching, "MOST_EXCLUSIONS", 100)
     monkeypatch.setattr(batching, "cut", lambda *given: (sizes.append(len(b)) or b for b in cut(*given)))
-    later = datetime(2024, 1, 1, tzinfo=UTC)
-    project.recommend(requests=[Request(user, as_of=later if user % 2 else None) for user in range(1, 11)])
+    earlier = datetime(2022, 6, 1, tzinfo=UTC)
+    project.recommend(requests=[Request(user, as_of=earlier if user % 2 else None) for user in range(1, 11)])
     assert sizes == [5, 5]
 
 
@@ -125,6 +125,7 @@ def test_the_command_takes_a_file_of_events(live, tmp_path):
     [
         ({"events": [Event(1, 50)]}, "outside the scale"),
         ({"events": [Event(1, float("nan"))]}, "Use None"),
+        ({"events": [Event(1, event_type="dislike")]}, "the log has no event types"),
         ({"events": [1.0]}, "text or a whole number"),
         ({"events": [1], "record": True}, "never stored"),
         ({"events": pl.DataFrame({"user": [1, 2], "item": [1, 2]})}, "events of 2 users"),

@@ -83,7 +83,7 @@ def test_a_channel_matches_the_reference(log, channel, cursors):
     settings = load_settings("default", None, {"recall.channels": [channel], "recall.windows": WINDOWS})
     asked = f"""
         select (1000 * user_key + last_seq)::int as request, request::varchar as request_id,
-            *, localtimestamp as as_of
+            *, localtimestamp as as_of, as_of as shown_at, last_seq as own_last_seq
         from features.users, (select unnest({cursors}) as last_seq)
     """
     with Session() as session, Warehouse(warehouse).reading(session):

@@ -12,7 +12,8 @@ def db(tiny, tmp_path):
     with connect(shutil.copytree(tiny, tmp_path / "copy"), read_only=False) as connection:
         connection.execute("""
             insert into stages.runs values (1, 'm', 'evaluate', '{"stages": ["merged"]}', '', '2000-01-01');
-            insert into stages.requests values
+            insert into stages.requests (run_id, request_id, user_id, as_of, user_group, history_length)
+            values
                 (1, 'a', 'a', '2000-01-01', 'warm', 9), (1, 'b', 'b', '2000-01-01', 'no_history', 0);
             insert into stages.recall values
                 (1, 'a', 'a', 'x', 1, 0, 'p'), (1, 'a', 'a', 'y', 2, 0, 'p'), (1, 'b', 'b', 'x', 1, 0, 'p'),

@@ -92,10 +92,24 @@ def top_scores(queries, vectors, k, masked):
     return found
 
 
+def vote_places(events):
+    """The places, from 0, of the votes among (user, item, liked) in order."""
+    sent, cast, spent, places = Counter(), set(), Counter(), []
+    for place, (user, item, liked) in enumerate(events):
+        others = place - sent[user]
+        sent[user] += 1
+        if (user, item, liked, others // 16384) not in cast:
+            cast.add((user, item, liked, others // 16384))
+            spent[user, others // 256] += 1
+            places += [place] * (spent[user, others // 256] <= 32)
+    return places
+
+
 def windows(events, cursor, sizes):
-    """The events in each trending window. A window moves in steps of the one before."""
-    ends = [cursor - cursor % step for step in [1, *sizes[:-1]]]
-    return {size: events[max(end - size, 0) : end] for size, end in zip(sizes, ends, strict=True)}
+    """The votes in each trending window. A window moves in steps of the one before."""
+    votes = [events[place] for place in vote_places(events[:cursor])]
+    ends = [len(votes) - len(votes) % step for step in [1, *sizes[:-1]]]
+    return {size: votes[max(end - size, 0) : end] for size, end in zip(sizes, ends, strict=True)}
 
 
 def trending(events, cursor, sizes):
@@ -111,9 +125,12 @@ def trending(events, cursor, sizes):
 def met_together(events, user, window, seeds):
     """Each item's score for a user. Nearer steps, forward steps and later seeds weigh more."""
     paths, pairs, scores = defaultdict(list), Counter(), Counter()
+    counted = vote_places(events)[-window:]
     for place, (who, item, _) in enumerate(events):
-        if place >= len(events) - window:
-            for earlier, weight in zip(paths[who][::-1], (1, 2 / 3, 1 / 3), strict=False):
+        if place in counted:
+            before = paths[who][::-1][:3]
+            for earlier in set(before):
+                weight = 1 - before.index(earlier) / 3
                 pairs[earlier, item] += weight
                 pairs[item, earlier] += weight / 2
         paths[who].append(item)
