@@ -1,5 +1,6 @@
 """A two-stage recommender whose every stage is a DuckDB table."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,10 @@ _HOMES = {
     "Request": "recsys.asking",
     "Rules": "recsys.rules",
 }
+
+# These libraries report to their makers unless told otherwise before they load. Python runs this file before
+# any other of ours, in a Ray worker too, and child processes inherit the variables.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", RAY_USAGE_STATS_ENABLED="0")
 
 
 def __getattr__(name: str) -> object:

@@ -10,6 +10,9 @@ from recsys.arrays import Array, Floats
 
 ROWS_PER_CALL = 4096
 
+# A program that loaded ONNX Runtime before it imported recsys is past the reach of ORT_DISABLE_TELEMETRY.
+onnxruntime.disable_telemetry_events()
+
 
 class Network:
     def __init__(self, file: Path, threads: int) -> None:
