@@ -4,7 +4,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from tempfile import mkdtemp
@@ -49,10 +49,12 @@ class Manifest(BaseModel):
 class Model:
     folder: Path
     manifest: Manifest
+    origin: Path
+    """Its folder in `models/`. `folder` is that, or a copy without `audit/`."""
 
     @property
     def name(self) -> str:
-        return self.folder.name
+        return self.origin.name.removeprefix(_SET_ASIDE)
 
     @property
     def settings(self) -> Settings:
@@ -60,7 +62,7 @@ class Model:
 
     def copied_to(self, parent: Path) -> "Model":
         """A copy of what recommending needs."""
-        return Model(shutil.copytree(self.folder, parent / self.name, ignore=WITHOUT_AUDIT), self.manifest)
+        return replace(self, folder=shutil.copytree(self.folder, parent / self.name, ignore=WITHOUT_AUDIT))
 
     def is_current(self, session: Session) -> bool:
         """Whether the warehouse's events and splits are still those that it was trained on."""
@@ -150,7 +152,8 @@ class ModelStore:
             stem = name or manifest.preset
             taken = (re.fullmatch(rf"{re.escape(stem)}-(\d+)", other) for other in self.names())
             name = f"{stem}-{max((int(match[1]) for match in taken if match), default=0) + 1}"
-        return Model(draft.rename(self.folder / name), manifest)
+        folder = draft.rename(self.folder / name)
+        return Model(folder, manifest, folder)
 
     def replace(self, draft: Path, model: Model) -> None:
         """Seal an edited copy of a model, and put it in that model's place."""
@@ -183,7 +186,7 @@ class ModelStore:
                 )
             if sha256(folder / MANIFEST_FILE) != (folder / MANIFEST_DIGEST_FILE).read_text(encoding="utf-8"):
                 raise _damaged(name, f"{MANIFEST_FILE} was changed")
-            return Model(folder, Manifest.model_validate_json(content))
+            return Model(folder, Manifest.model_validate_json(content), folder)
         except (OSError, ValueError, KeyError, TypeError, ValidationError) as error:
             raise _damaged(name, f"{MANIFEST_FILE} cannot be read") from error
 

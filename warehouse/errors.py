@@ -7,3 +7,7 @@ class RecsysError(Exception):
 
 class EmptyWarehouseError(RecsysError):
     """No log has been loaded."""
+
+
+class LockedError(RecsysError):
+    """Another process held the warehouse for longer than a command waits."""

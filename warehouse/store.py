@@ -11,11 +11,11 @@ from threading import RLock
 import duckdb
 
 from recsys.warehouse.digests import stamps
-from recsys.warehouse.errors import EmptyWarehouseError, RecsysError
+from recsys.warehouse.errors import EmptyWarehouseError, LockedError, RecsysError
 from recsys.warehouse.scripts import STORED_SCHEMAS, in_dependency_order, stored_digest
 from recsys.warehouse.session import Session, literal
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LOCK_WAIT_SECONDS = 10.0
 # The oldest storage format that holds everything here, so that older DuckDB clients can open the file.
 STORAGE_VERSION = "v1.4.0"
@@ -66,8 +66,11 @@ class Warehouse:
             session.db.commit()
 
     @contextmanager
-    def snapshot(self, session: Session, *others: Session) -> Iterator[None]:
-        """Attach a private copy, so that long work blocks no other process and writes nothing here."""
+    def snapshot(self, session: Session, *others: Session, writable: bool = False) -> Iterator[None]:
+        """Attach a private copy, so that long work blocks no other process and writes nothing here.
+
+        What `session` writes to a `writable` copy is gone after the block.
+        """
         self._require_file()
         copy = Warehouse(Path(mkdtemp(dir=session.scratch)), is_private=True)
         with self._turn:
@@ -80,10 +83,14 @@ class Warehouse:
                 with self._attached(session, "read_only"):
                     self._copy_to(copy)
         with ExitStack() as stack:
-            for reader in (session, *others):
-                stack.enter_context(copy.reading(reader))
-            # DuckDB has it open, and with no name it cannot outlive a process that is killed.
-            shutil.rmtree(copy.folder, ignore_errors=True)
+            stack.callback(shutil.rmtree, copy.folder, ignore_errors=True)
+            if writable:
+                stack.enter_context(copy.writing(session))
+            else:
+                for reader in (session, *others):
+                    stack.enter_context(copy.reading(reader))
+                # DuckDB has it open, and with no name it cannot outlive a process that is killed.
+                shutil.rmtree(copy.folder, ignore_errors=True)
             yield
 
     def stamp(self) -> list[tuple[int, int, int]]:
@@ -137,7 +144,7 @@ class Warehouse:
                     raise RecsysError(f"Cannot open {file}: {error}") from error
                 if time.monotonic() > deadline:
                     holder = str(error).partition("Conflicting lock is held in ")[2].partition(". ")[0]
-                    raise RecsysError(f"{file} is in use by {holder}. Close that, then try again.") from error
+                    raise LockedError(f"{file} is in use by {holder}. Close that, then try again.") from error
                 time.sleep(0.1)
         try:
             yield
