@@ -2,25 +2,29 @@
 
 from collections.abc import Iterable
 
+from recsys.warehouse.scripts import scripts
 from recsys.warehouse.session import Session
 
 
 def drop_erased(session: Session, staged_user_tables: Iterable[str]) -> int:
-    """Inside `Warehouse.writing`, delete the staged rows of erased users. Returns how many there were.
+    """Delete the staged rows of erased users, but for events from after the erasure. Returns how many.
 
-    Events from after a user's erasure stay.
+    Call it in `Warehouse.writing`, before anything else there reads `incoming`. A transaction can write to
+    only one database, so a second connection deletes, and the first sees that only if it has not looked yet.
     """
     if not has_erasures(session):
         return 0
     conditions = {"incoming.events": "staged.occurred_at <= erased.erased_at"}
     conditions |= dict.fromkeys(["incoming.rejected", *staged_user_tables], "true")
     dropped = 0
-    for table, condition in conditions.items():
-        session.put("incoming.erased", session.query("load.erased_among", named=table))
-        dropped += session.db.execute(
-            f"delete from {table} as staged using incoming.erased "
-            f"where staged.user_id = erased.user_id and {condition}"
-        ).fetchall()[0][0]
+    with session.db.cursor() as second:
+        second.execute("use warehouse")
+        for table, condition in conditions.items():
+            dropped += second.execute(
+                f"delete from {table} as staged using {scripts()['load.erased_among'].subquery} as erased "
+                f"where staged.user_id = erased.user_id and {condition}",
+                {"named": table},
+            ).fetchall()[0][0]
     return dropped
 
 
