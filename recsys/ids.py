@@ -1,7 +1,10 @@
 """Ids and attribute values as callers give them, and as the warehouse holds them."""
 
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
+
+import numpy as np
 
 from recsys.warehouse.errors import RecsysError
 
@@ -9,6 +12,13 @@ Id = str | int
 
 
 def as_text(value: object) -> str:
+    """Text as it is, and a whole number of any type in plain digits: 1.0 is the id `1`."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        if np.spacing(abs(value)) > 1:
+            raise RecsysError(f"The id {value!r} is too large for a float to hold exactly. Pass it as text.")
+        return str(int(value))
+    if isinstance(value, Decimal) and value.is_finite() and value == int(value):
+        return str(int(value))
     if not isinstance(value, str) and not hasattr(value, "__index__"):
         raise RecsysError(f"An id or a value to match is text or a whole number, not {value!r}.")
     return str(value).strip()

@@ -2,14 +2,17 @@
 
 import os
 import zipfile
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.readers.delimited import file_literal
+from recsys.warehouse.readers.columns import GENRE, ITEM, TITLE, plain
 from recsys.warehouse.readers.entities import EntityReader
 from recsys.warehouse.readers.events import EventReader
-from recsys.warehouse.readers.tables import Source, Table, explained, show
+from recsys.warehouse.readers.streams import file_literal
+from recsys.warehouse.readers.tables import Source, Table, copy_as_text, explained, opened, show
 from recsys.warehouse.session import Session, literal
 from recsys.warehouse.source_options import SourceOptions
 
@@ -30,23 +33,24 @@ GENRES_100K = (
         "Western",
     ),
 )
+_MOVIE = replace(ITEM, tiers=(*ITEM.tiers, "id"), flag=None)
 USER_ROLES = dict.fromkeys(("gender", "age", "occupation", "zip_code"), "category")
 
 
 @dataclass(frozen=True)
 class File:
+    """A file without a header, or else a CSV file like any other, whose columns are known by name."""
+
     name: str
-    delimiter: str
-    columns: tuple[str, ...]
+    delimiter: str = ","
+    columns: tuple[str, ...] = ()
     encoding: str = "utf-8"
 
     def show(self, session: Session, folder: Path) -> Table:
         columns = ", ".join(f"{literal(name)}: 'varchar'" for name in self.columns)
-        is_csv = self.name.endswith(".csv")
-        quote = literal('"' if is_csv else "")
         scan = f"""read_csv(
             {file_literal(folder / self.name)}, columns = {{{columns}}}, delim = {literal(self.delimiter)},
-            header = {is_csv}, quote = {quote}, escape = {quote}, encoding = {literal(self.encoding)},
+            header = false, quote = '', escape = '', encoding = {literal(self.encoding)},
             auto_detect = false, hive_partitioning = false)"""
         return show(session, self.name, scan)
 
@@ -71,7 +75,7 @@ EDITIONS = (
         1,
     ),
     Edition(File("ratings.dat", "::", RATINGS), File("movies.dat", "::", MOVIES), None, 0.5),
-    Edition(File("ratings.csv", ",", RATINGS), File("movies.csv", ",", MOVIES), None, 0.5),
+    Edition(File("ratings.csv"), File("movies.csv"), None, 0.5),
     Edition(
         File("u.data", "\t", RATINGS),
         File("u.item", "|", ("item_id", "title", "released", "on_video", "url", *GENRES_100K), "latin-1"),
@@ -90,22 +94,57 @@ class MovieLens:
         scale = self.edition.lowest_rating, 5
         return given.with_defaults(split="leave-last-out", rating_scale=scale, time_format="seconds")
 
-    def read(self, session: Session, events: EventReader, entities: EntityReader) -> None:
+    def read(
+        self,
+        session: Session,
+        events: EventReader,
+        entities: EntityReader,
+        options: SourceOptions | None = None,
+    ) -> None:
         edition = self.edition
-        with explained(str(self.folder / edition.ratings.name)):
-            events.add(edition.ratings.show(session, self.folder))
-        with explained(str(self.folder / edition.movies.name)):
-            movies = edition.movies.show(session, self.folder)
-            if "genres" in movies.columns:
-                session.db.execute("create table incoming.movies as from incoming.source")
-            else:
+        if edition.ratings.columns:
+            with explained(str(self.folder / edition.ratings.name)):
+                events.add(edition.ratings.show(session, self.folder))
+        else:
+            events.read(self.folder / edition.ratings.name)
+        with self._movies(session, options or SourceOptions()) as movies:
+            if GENRES_100K[0] in edition.movies.columns:
                 session.run("load.movielens_flags", genres=list(GENRES_100K))
+            else:
+                copy_as_text(session, movies, _movie_columns(movies))
+                session.db.execute("create table incoming.movies as from incoming.cells")
             session.run("load.movielens_movies")
             roles = {"genres": "multi", "year": "number", "decade": "number"}
             entities.add("item", show(session, movies.name, "incoming.dated_movies"), roles)
         if edition.users:
             with explained(str(self.folder / edition.users.name)):
                 entities.add("user", edition.users.show(session, self.folder), USER_ROLES)
+
+    @contextmanager
+    def _movies(self, session: Session, options: SourceOptions) -> Iterator[Table]:
+        def score(row: Sequence[str]) -> int:
+            return sum(bool(field.matches(row)) for field in (_MOVIE, TITLE, GENRE))
+
+        file = self.edition.movies
+        if file.columns:
+            with explained(str(self.folder / file.name)):
+                yield file.show(session, self.folder)
+        else:
+            with opened(
+                session, self.folder / file.name, options.model_copy(update={"header": []}), score
+            ) as table:
+                yield table
+
+
+def _movie_columns(movies: Table) -> dict[str, str | None]:
+    """The columns by their new names. Any beyond the usual three stay, as attributes."""
+    usual = {
+        "item_id": _MOVIE.require(movies.name, movies.columns),
+        "title": replace(TITLE, flag=None).find(movies.name, movies.columns),
+        "genres": replace(GENRE, flag=None).find(movies.name, movies.columns),
+    }
+    others = [column for column in movies.columns if column not in usual.values()]
+    return usual | {f"source_{c}" if plain(c) in ("year", "decade") else c: c for c in others}
 
 
 def find_movielens(session: Session, source: Source) -> MovieLens | None:

@@ -10,7 +10,7 @@ import polars as pl
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.readers.cells import read_cells, without_faults
 from recsys.warehouse.readers.columns import AS_OF, EVENT_TYPE, ITEM, RATING, REQUEST_ID, TIME, USER
-from recsys.warehouse.readers.delimited import open_text
+from recsys.warehouse.readers.streams import open_text
 from recsys.warehouse.readers.tables import Source, copy_as_text, expand, explained, opened, source_name
 from recsys.warehouse.readers.times import SPELLINGS, date_order
 from recsys.warehouse.session import Session
@@ -58,11 +58,10 @@ def read_item_ids(session: Session, source: Source) -> list[str]:
     ids: list[str] = []
     for part in expand(source):
         bare = _bare_ids(Path(part)) if isinstance(part, str | os.PathLike) else None
-        if bare is not None:
-            ids += bare
-            continue
-        with opened(session, part, SourceOptions(), lambda row: len(_ITEM.matches(row))) as table:
-            copy_as_text(session, table, {"item_id": _ITEM.require(table.name, table.columns)})
+        rows = part if bare is None else pl.DataFrame({"item_id": bare}, {"item_id": pl.String})
+        with opened(session, rows, SourceOptions(), lambda row: len(_ITEM.matches(row))) as table:
+            named = replace(table, name=source_name(part))
+            copy_as_text(session, named, {"item_id": _ITEM.require(named.name, named.columns)})
             ids += session.select("from incoming.cells")["item_id"].drop_nulls().to_list()
     return list(dict.fromkeys(ids))
 

@@ -1,11 +1,12 @@
 """Opens a file, a glob, a table of a DuckDB file or a data frame as the view `incoming.source`."""
 
 import glob
+import math
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -13,7 +14,8 @@ import duckdb
 
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.readers.columns import listed
-from recsys.warehouse.readers.delimited import HeaderScore, delimited_scan, file_literal, readable_copy
+from recsys.warehouse.readers.delimited import HeaderScore, delimited_scan
+from recsys.warehouse.readers.streams import COMPRESSIONS, file_literal, readable_copy
 from recsys.warehouse.session import Session, literal
 from recsys.warehouse.source_options import SourceOptions
 
@@ -27,8 +29,10 @@ class Frame(Protocol):
 Source = str | os.PathLike[str] | Frame
 
 _DATABASE = re.compile(r"(.+\.(?:duckdb|ddb|db))(?::([^/\\]+))?", re.IGNORECASE)
-_COMPRESSIONS = (".gz", ".zst", ".bz2", ".lz4")
 _UNREADABLE = (".xlsx", ".xls", ".ods", ".zip", ".xz", ".tar", ".7z")
+_NESTED = re.compile(r"(STRUCT|MAP)\(.*|.*\]", re.DOTALL)
+# From these sizes on, floats skip whole numbers.
+_EXACT_BELOW = {"FLOAT": 2.0**24, "DOUBLE": 2.0**53, "DECIMAL": math.inf}
 
 
 def quoted(name: str) -> str:
@@ -41,6 +45,8 @@ class Table:
 
     name: str
     types: dict[str, str]
+    session: Session
+    _ids: dict[str, str] = field(default_factory=dict)
 
     @property
     def columns(self) -> list[str]:
@@ -59,8 +65,37 @@ class Table:
         return f"incoming.trimmed({value}::varchar)"
 
     def id(self, column: str | None) -> str:
-        """An expression for a column of ids as text."""
-        return self.text(column)
+        """An expression for a column of ids as text, in which `1.0` is `1`. Refuses what cannot be ids."""
+        if column is None or re.fullmatch(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?", self.types[column]):
+            return self.text(column)
+        if column not in self._ids:
+            self._ids[column] = self._checked_id(column)
+        return self._ids[column]
+
+    def _checked_id(self, column: str) -> str:
+        kind, text = self.types[column], self.text(column)
+        if _NESTED.fullmatch(kind):
+            cell = f"to_json({quoted(column)})::varchar"
+        else:
+            cell = f"incoming.trimmed({quoted(column)}::varchar)"
+        self.session.db.execute(
+            f"create or replace view incoming.ids as select {cell} as id from incoming.source"
+        )
+        exact_below = _EXACT_BELOW.get(kind.partition("(")[0], _EXACT_BELOW["DOUBLE"])
+        found = dict(self.session.relation("load.id_spellings", exact_below=exact_below).fetchall())
+        if "nested" in found:
+            raise RecsysError(
+                f"{self.name} has a list or an object as an id in {column!r}: {listed([found['nested']])}. "
+                "Flatten the data, so that each row holds one plain id."
+            )
+        if "rounded" in found:
+            raise RecsysError(
+                f"{self.name} has ids in {column!r} that were rounded as floating-point numbers, such as "
+                f"{listed([found['rounded']])}. Export the column again as text or as whole numbers."
+            )
+        # Beside `2.5`, the text `2.0` is a code of its own, like a version number.
+        is_code = "fraction" in found and not kind.startswith("DECIMAL")
+        return f"incoming.whole_id({text})" if "whole" in found and not is_code else text
 
     @property
     def is_blank(self) -> str:
@@ -101,13 +136,13 @@ def explained(name: str) -> Iterator[None]:
                 f"{name} is not text in the expected encoding. Save it as UTF-8 or, for build-features, "
                 "name its encoding, as in --encoding cp1252 or --encoding utf-16."
             ) from error
-        if "state machine" in str(error):
+        if isinstance(error, OSError) and error.errno is None and name.endswith(COMPRESSIONS):
             raise RecsysError(
-                f"{name} mixes Windows and Unix line ends, or has a stray quote. Save it again as CSV."
+                f"{name} is cut short or damaged ({str(error).strip('. ')}). Fetch or compress it again."
             ) from error
         cause = re.split(r"Possible (?:fix|Solution)|\n\s*\n|\nLINE ", str(error))[0]
         cause = " ".join(line.strip()[:200] for line in cause.splitlines())
-        hint = " Look for stray quotes, extra delimiters or mixed line ends." * ("CSV Error" in cause)
+        hint = " Look for a delimiter in a field without quotes." * ("CSV Error" in cause)
         raise RecsysError(
             f"Cannot read {name}: {cause.rstrip('. ')}.{hint} Correct it and run again."
         ) from error
@@ -128,17 +163,25 @@ def show(session: Session, name: str, scan: str) -> Table:
     session.need("incoming.trimmed")
     session.db.execute(f"create or replace view incoming.source as from {scan}")
     rows = session.db.sql("from incoming.source")
-    return Table(name, dict(zip(rows.columns, map(str, rows.types), strict=True)))
+    return Table(name, dict(zip(rows.columns, map(str, rows.types), strict=True)), session)
 
 
 def select_list(expressions: Mapping[str, str]) -> str:
     return ", ".join(f"{expression} as {quoted(name)}" for name, expression in expressions.items())
 
 
-def copy_as_text(session: Session, table: Table, columns: Mapping[str, str | None]) -> None:
-    """Fill `incoming.cells` with some columns of the rows that are not blank, under new names."""
+def copy_as_text(
+    session: Session, table: Table, columns: Mapping[str, str | None], ids: Collection[str] = ()
+) -> None:
+    """Fill `incoming.cells` with some columns of the rows that are not blank, under new names.
+
+    `ids` are the new names of the columns that hold ids; by default, the first.
+    """
+    ids = ids or list(columns)[:1]
     # The renaming is a step of its own, since a new name may be that of another column.
-    cells = select_list({name: table.text(column) for name, column in columns.items()})
+    cells = select_list(
+        {name: (table.id if name in ids else table.text)(column) for name, column in columns.items()}
+    )
     session.db.execute(
         f"create or replace table incoming.cells as select {cells} "
         f"from (from incoming.source where not {table.is_blank})"
@@ -154,17 +197,18 @@ def _scan(session: Session, source: Source, options: SourceOptions, score: Heade
     path = Path(source)
     if database := _DATABASE.fullmatch(str(path)):
         return _database_table(session, database[1], database[2])
-    suffix = (path.with_suffix("") if path.suffix in _COMPRESSIONS else path).suffix.lower()
+    suffix = (path.with_suffix("") if path.suffix in COMPRESSIONS else path).suffix.lower()
     if suffix in _UNREADABLE:
         raise RecsysError(f"Cannot read {suffix} files such as {path}. Unpack it, or save it as CSV.")
     if suffix in (".parquet", ".pq"):
-        return f"read_parquet({file_literal(path)})"
+        return f"read_parquet({file_literal(path)}, hive_partitioning = false)"
     if suffix in (".jsonl", ".ndjson", ".json"):
         file = file_literal(readable_copy(session, path, options.encoding))
         # Only the keys are detected: detected types would rewrite ids that look like dates or UUIDs.
-        keys = session.db.sql(f"from read_json({file}, sample_size = -1, maximum_depth = 1)").columns
+        scan = f"read_json({file}, hive_partitioning = false"
+        keys = session.db.sql(f"from {scan}, sample_size = -1, maximum_depth = 1)").columns
         columns = ", ".join(f"{literal(key)}: 'varchar'" for key in keys)
-        return f"read_json({file}, columns = {{{columns}}})"
+        return f"{scan}, columns = {{{columns}}})"
     return delimited_scan(session, path, options, score)
 
 
