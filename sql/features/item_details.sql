@@ -1,5 +1,5 @@
--- One row per item, with all its attributes: what `recommend --where` filters.
+-- One row per item, with its title and all its attributes: what `recommend --where` filters.
 create or replace view features.item_details as
-select items.item_id, listed.* exclude (item_id)
+select items.item_id, items.title, listed.* exclude (item_id, title)
 from features.items
 left join raw.items as listed using (item_id);

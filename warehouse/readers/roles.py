@@ -11,6 +11,7 @@ MAX_CATEGORY_LENGTH = 40
 ENOUGH_VALUES = 10
 _TEXT_NAMES = r".*(description|text|plot|summary|overview|abstract|synopsis|body|bio|title)"
 _LIST_NAMES = r"genres|tags|categories|keywords|topics|labels|interests"
+_PLACE_NAMES = r"country|nation|region|continent|market|territory|area|zone|geo|location|iso"
 _ID_WORDS = r"(?:^|[\W_]|(?<=[a-z])(?=[A-Z]))(?i:id|code|sku|url|uri|uuid|isbn|ean|zip|zipcode|email|phone)$"
 
 
@@ -43,6 +44,12 @@ def infer_role(name: str, profile: dict[str, Any]) -> str:
     if values >= ENOUGH_VALUES and distinct_share > 0.8:
         return "text" if profile["spaced"] > values / 2 or not profile["is_ascii"] else "id"
     return "category"
+
+
+def na_is_missing(name: str, profile: dict[str, Any]) -> bool:
+    """Whether `NA` in a column of text is R's gap. Among codes or places it is Namibia or North America."""
+    has_other_values = profile["filled"] > profile["placeholders"]
+    return has_other_values and not profile["has_codes"] and not re.search(_PLACE_NAMES, plain(name))
 
 
 def infer_separator(profile: dict[str, Any]) -> str:
