@@ -148,7 +148,6 @@ class _Body:
     def copied(self, style: str) -> Path:
         """A copy in UTF-8, with one kind of line end and standard quoting. Lines keep their numbers."""
         dialect = Dialect(self.delimiter, style)
-        special = {"double": '"', "backslash": '"\\', "none": ""}[style]
         ends_in_return = "".join(self.top or self.sample[:1]).endswith("\r")
         self._number, after_return = len(self.top), False
         with self._opened() as text, self.copy.open("w", encoding="utf-8", newline="") as target:
@@ -161,7 +160,7 @@ class _Body:
                         "Remove it, or put the field in quotes."
                     )
                 last = line
-                if special and (special[0] in line or special[-1] in line):
+                if self._needs_cutting(dialect, line):
                     record = self._checked(dialect.record(line, text))
                     target.write(dialect.line(record.cells) + "\n" * (len(record.lines) - 1))
                     last, self._number = record.lines[-1], self._number + len(record.lines) - 1
@@ -169,6 +168,12 @@ class _Body:
                     target.write(line.rstrip("\r\n") + "\n")
                 after_return = last[-1] == "\r" and not ends_in_return
         return self.copy
+
+    def _needs_cutting(self, dialect: Dialect, line: str) -> bool:
+        if dialect.style == "backslash" and "\\" in line:
+            return True
+        has_quotes = dialect.style != "none" and '"' in line
+        return has_quotes and not (self._is_quoted and dialect.simple_line.fullmatch(line))
 
     @contextmanager
     def _opened(self) -> Iterator[TextIO]:

@@ -39,6 +39,9 @@ class Dialect:
         self._inside = re.compile(inside, re.DOTALL)
         self._bare = re.compile(bare)
         self._end = re.compile(rf"{padding}(?:({mark})|[\r\n]*\Z)")
+        cell = rf'(?:"[^"\r\n]*+(?:""[^"\r\n]*+)*+"|[^"{mark}\r\n]*+)'
+        # For one line, this is quicker than `is_simple`.
+        self.simple_line = re.compile(rf"{cell}(?:{mark}{cell})*+[\r\n]*+")
 
     def is_simple(self, text: str) -> bool:
         """Whether each line is a row in which quotes only enclose whole cells. All readers agree on that."""
