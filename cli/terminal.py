@@ -1,9 +1,11 @@
 """Tables and files for the results of commands."""
 
 import json
+import re
 import sys
 import unicodedata
 from enum import StrEnum
+from io import BytesIO, StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,41 +15,60 @@ if TYPE_CHECKING:
     import polars as pl
 
 MAX_TABLE_ROWS = 200
+_CONTROL_CATEGORIES = ("Cc", "Cf", "Cs", "Zl", "Zp")
+# The joiners, the Mongolian vowel separator and the Arabic number signs.
+_PART_OF_WRITING = "\u200c\u200d\u180e\u0600\u0601\u0602\u0603\u0604\u0605\u06dd"
 
 
 class Format(StrEnum):
     TABLE = "table"
     CSV = "csv"
+    TSV = "tsv"
     JSON = "json"
+    JSONL = "jsonl"
     PARQUET = "parquet"
 
 
+ENDINGS = {f".{form}": form for form in Format} | {".ndjson": Format.JSONL, ".pq": Format.PARQUET}
+
+
 def printable(text: str, keep: str = "") -> str:
-    """Text with its control characters spelled out, so that data cannot steer the terminal."""
-    return "".join(repr(c)[1:-1] if unicodedata.category(c) == "Cc" and c not in keep else c for c in text)
+    """Text with its control and format characters spelled out, so that data cannot steer the display."""
+    return "".join(repr(c)[1:-1] if _is_control(c) and c not in keep else c for c in text)
 
 
-def choose_format(chosen: Format | None, output: Path | None) -> Format:
-    """The chosen format, or else the one that the output file's name implies."""
+def choose_format(chosen: Format | None, output: Path | None, warehouse: Path | None = None) -> Format:
+    """The chosen format, or else the one that the output's name implies. Call it before the work."""
     if output is None:
         if chosen is Format.PARQUET:
             raise RecsysError("Parquet is not text. Name a file for it with --output.")
         return chosen or Format.TABLE
-    implied = {f".{option}": option for option in Format}.get(output.suffix.lower(), Format.CSV)
-    return chosen or implied
+    from recsys.warehouse.destinations import check_destination, ending, is_stream
+    from recsys.warehouse.store import Warehouse
+
+    check_destination(output, Warehouse(warehouse.expanduser()) if warehouse else None)
+    if form := chosen or ENDINGS.get(ending(output), Format.CSV if is_stream(output) else None):
+        return form
+    raise RecsysError(
+        f"The name {output.name!r} does not say what to write. End it in .csv, .tsv, .json, .jsonl or "
+        ".parquet, or pass --format."
+    )
 
 
 def emit(frame: "pl.DataFrame", title: str, form: Format, output: Path | None = None) -> None:
-    from recsys.warehouse.export import replacing
+    from recsys.warehouse.destinations import writing
 
     if output is None:
-        sys.stdout.write(_as_text(frame, title, form, MAX_TABLE_ROWS))
+        _print(frame, title, form)
         return
-    with replacing(output) as partial:
+    with writing(output) as stream:
         if form is Format.PARQUET:
-            frame.write_parquet(partial)
+            # Polars asks a stream for its position, which a pipe lacks.
+            frame.write_parquet(content := BytesIO())
+            stream.write(content.getbuffer())
         else:
-            partial.write_text(_as_text(frame, title, form, len(frame)), encoding="utf-8", newline="")
+            text = _table(frame, title, on_stdout=False) if form is Format.TABLE else _as_data(frame, form)
+            stream.write(text.encode())
 
 
 def show(frame: "pl.DataFrame", title: str) -> None:
@@ -56,40 +77,73 @@ def show(frame: "pl.DataFrame", title: str) -> None:
 
 def print_json(result: object) -> None:
     """Print a result whose fields are frames and plain values."""
-    print(
-        json.dumps(
-            vars(result), default=lambda value: value.to_dicts() if hasattr(value, "to_dicts") else str(value)
-        )
-    )
+    import polars as pl
+
+    from recsys.warehouse.export import to_json
+
+    def plain(value: object) -> object:
+        return json.loads(to_json(value)) if isinstance(value, pl.DataFrame) else str(value)
+
+    print(json.dumps(vars(result), default=plain))
 
 
-def _as_text(frame: "pl.DataFrame", title: str, form: Format, max_rows: int) -> str:
-    from recsys.warehouse.export import to_csv
+def _print(frame: "pl.DataFrame", title: str, form: Format) -> None:
+    if form is Format.TABLE:
+        sys.stdout.write(_table(frame, title, on_stdout=True))
+        return
+    text = _as_data(frame, form)
+    if form in (Format.JSON, Format.JSONL):
+        text = re.sub(r"[^\x00-~]", lambda found: _for_json(found[0]), text)
+    elif sys.stdout.isatty():
+        sys.stdout.write(_encodable(printable(text, keep="\n\t")))
+        return
+    # CSV has no escapes, so it is UTF-8 whatever stdout's encoding.
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.flush()
 
-    if form is Format.CSV:
-        return to_csv(frame)
-    if form is Format.JSON:
-        return frame.write_json() + "\n"
-    return _table(frame, title, max_rows)
+
+def _as_data(frame: "pl.DataFrame", form: Format) -> str:
+    from recsys.warehouse.export import to_csv, to_json
+
+    if form in (Format.CSV, Format.TSV):
+        return to_csv(frame, separator="," if form is Format.CSV else "\t")
+    return to_json(frame, lines=form is Format.JSONL)
 
 
-def _table(frame: "pl.DataFrame", title: str, max_rows: int) -> str:
+def _is_control(character: str) -> bool:
+    return unicodedata.category(character) in _CONTROL_CATEGORIES and character not in _PART_OF_WRITING
+
+
+def _for_json(character: str) -> str:
+    is_safe = sys.stdout.encoding.lower() == "utf-8" and not _is_control(character)
+    return character if is_safe else json.dumps(character)[1:-1]
+
+
+def _encodable(text: str) -> str:
+    return text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
+
+
+def _table(frame: "pl.DataFrame", title: str, *, on_stdout: bool) -> str:
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
+    def text(value: object, style: str = "") -> Text:
+        return Text(_encodable(cell(value)) if on_stdout else cell(value), style)
+
+    max_rows = MAX_TABLE_ROWS if on_stdout else len(frame)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for name, dtype in frame.schema.items():
-        table.add_column(
-            Text(printable(name)), justify="right" if dtype.is_numeric() else "left", overflow="fold"
-        )
+        table.add_column(text(name), justify="right" if dtype.is_numeric() else "left", overflow="fold")
     for row in frame.head(max_rows).iter_rows():
-        table.add_row(*(Text(cell(value)) for value in row))
-    # A pipe has no width to fit.
-    console = Console(width=None if sys.stdout.isatty() else 10_000)
+        table.add_row(*map(text, row))
+    # A pipe or a file has no width to fit.
+    width = None if on_stdout and sys.stdout.isatty() else 10_000
+    console = Console(file=None if on_stdout else StringIO(), width=width)
     with console.capture() as capture:
-        console.print(Text(printable(title), style="bold"), table, sep="\n")
+        console.print(text(title, "bold"), table, sep="\n")
         if len(frame) > max_rows:
             console.print(Text(f"The first {max_rows} of {len(frame):,} rows. --format csv gives them all."))
     return capture.get() + "\n"

@@ -1,13 +1,13 @@
 """Writes frames and recorded runs to files."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
 import polars.selectors as cs
+from polars.datatypes import DataTypeClass
 
+from recsys.warehouse.destinations import check_destination, refuse_warehouse_files
+from recsys.warehouse.destinations import replacing as replacing
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.runs import STAGES
 from recsys.warehouse.session import Session
@@ -16,18 +16,21 @@ from recsys.warehouse.store import Warehouse
 # A spreadsheet evaluates a cell that starts like this, unless the cell is a plain number.
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+# Keys, handles, phone numbers and base64 can call no function, link or program.
+_PLAIN_ID = r"^[+\-@][\w.\-]*$|^\+[A-Za-z0-9+/]{15,}={0,2}$"
+_ID_NAMES = r"(?i)(^|_)id(_\d+)?$"
 ROWS_PER_WRITE = 500_000
 
 
-def to_csv(frame: pl.DataFrame, *, header: bool = True) -> str:
+def to_csv(frame: pl.DataFrame, *, header: bool = True, separator: str = ",") -> str:
     """CSV in which no text is a formula. Ids (`*_id`) stay verbatim, so one that is a formula is refused."""
     frame = frame.with_columns(
         *(_as_json(frame[name]) for name in cs.expand_selector(frame, cs.nested())),
         (cs.enum() | cs.categorical()).cast(pl.String),
     )
-    ids = cs.string() & cs.ends_with("_id")
+    ids = cs.string() & cs.matches(_ID_NAMES)
     for name in cs.expand_selector(frame, ids):
-        formulas = frame.filter(_is_formula(pl.col(name)))[name]
+        formulas = frame[name].filter(frame.select(_is_live_id(cs.by_name(name).as_expr())).to_series())
         if len(formulas):
             raise RecsysError(
                 f"The {name} {formulas[0]!r} would run as a formula in a spreadsheet, and ids are never "
@@ -35,31 +38,25 @@ def to_csv(frame: pl.DataFrame, *, header: bool = True) -> str:
             )
     names = pl.DataFrame({"name": frame.columns}).select(_escaped("name"))["name"]
     escaped = frame.with_columns(map(_escaped, cs.expand_selector(frame, cs.string() - ids)))
-    return escaped.rename(dict(zip(frame.columns, names, strict=True))).write_csv(include_header=header)
+    return escaped.rename(dict(zip(frame.columns, names, strict=True))).write_csv(
+        include_header=header, separator=separator
+    )
 
 
-@contextmanager
-def replacing(file: Path) -> Iterator[Path]:
-    """A path to write to, which replaces `file` only once the block has finished."""
-    if file.exists() and not file.is_file() and not file.is_dir():
-        yield file  # A device or a pipe, such as /dev/stdout, cannot be replaced.
-        return
-    file = file.resolve()
-    if file.is_dir() or not file.parent.is_dir():
-        raise RecsysError(f"Cannot write {file}: name a file in a folder that exists.")
-    partial = file.with_name(f".{file.name}.{os.getpid()}.partial")
-    try:
-        yield partial
-        partial.replace(file)
-    finally:
-        partial.unlink(missing_ok=True)
+def to_json(frame: pl.DataFrame, *, lines: bool = False) -> str:
+    """An array of objects, or one object a line, with decimals as numbers."""
+    frame = frame.with_columns(column.cast(_without_decimals(column.dtype)) for column in frame)
+    return frame.write_ndjson() if lines else frame.write_json() + "\n"
 
 
 def export_run(warehouse: Warehouse, folder: Path, run_id: int | None) -> list[Path]:
     with Session() as session, warehouse.reading(session):
         run_id = resolve_run(session, run_id)
+        refuse_warehouse_files(folder, warehouse)
         folder.mkdir(parents=True, exist_ok=True)
         files = [folder / f"run-{run_id}-{stage}.csv" for stage in STAGES]
+        for file in files:
+            check_destination(file, warehouse)
         for stage, file in zip(STAGES, files, strict=True):
             rows = session.relation("output.stored_stage", stage=f"stages.{stage}", run_id=run_id)
             with replacing(file) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
@@ -80,8 +77,30 @@ def resolve_run(session: Session, run_id: int | None) -> int:
 
 
 def _as_json(column: pl.Series) -> pl.Series:
-    wrapped = column.alias("v").to_frame().to_struct().struct.json_encode()
+    wrapped = (
+        column.cast(_without_decimals(column.dtype)).alias("v").to_frame().to_struct().struct.json_encode()
+    )
     return wrapped.str.strip_prefix('{"v":').str.strip_suffix("}").replace("null", None).alias(column.name)
+
+
+def _without_decimals(kind: pl.DataType | DataTypeClass) -> pl.DataType | DataTypeClass:
+    """Polars writes a decimal as a JSON string."""
+    match kind:
+        case pl.Decimal():
+            return pl.Float64() if kind.scale else pl.Int128()
+        case pl.List():
+            return pl.List(_without_decimals(kind.inner))
+        case pl.Array():
+            return pl.Array(_without_decimals(kind.inner), kind.size)
+        case pl.Map():
+            return pl.Map(kind.key, _without_decimals(kind.value))
+        case pl.Struct():
+            return pl.Struct({field.name: _without_decimals(field.dtype) for field in kind.fields})
+    return kind
+
+
+def _is_live_id(text: pl.Expr) -> pl.Expr:
+    return _is_formula(text) & ~text.str.contains(_PLAIN_ID)
 
 
 def _is_formula(text: pl.Expr) -> pl.Expr:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from recsys import RecsysError
 from recsys.cli.options import (
     DEFAULT_WAREHOUSE,
     KeepFeaturesOption,
@@ -13,7 +14,7 @@ from recsys.cli.options import (
     WarehouseOption,
     connect,
 )
-from recsys.cli.terminal import print_json, show
+from recsys.cli.terminal import ENDINGS, print_json, show
 from recsys.progress import log
 
 if TYPE_CHECKING:
@@ -99,14 +100,19 @@ def report(
 ) -> None:
     """Write one self-contained HTML page on the data and a model."""
     from recsys.cli.report import render
-    from recsys.warehouse.export import replacing
+    from recsys.warehouse.destinations import check_destination, ending, is_stream, writing
+    from recsys.warehouse.store import Warehouse
 
-    with replacing(output) as partial:
-        found = connect(warehouse).report(
-            model, with_validation_history=with_validation_history, all_targets=all_targets
-        )
-        partial.write_text(render(found), encoding="utf-8")
-    print(output)
+    check_destination(output, Warehouse(warehouse.expanduser()))
+    if ending(output) in (*ENDINGS, ".pdf"):
+        raise RecsysError(f"The report is HTML, which {output.name!r} would hide. End the name in .html.")
+    found = connect(warehouse).report(
+        model, with_validation_history=with_validation_history, all_targets=all_targets
+    )
+    with writing(output) as stream:
+        stream.write(render(found).encode())
+    if not is_stream(output):
+        print(output)
 
 
 def _show_evaluation(result: "Evaluation", form: str) -> None:

@@ -16,7 +16,7 @@ def sql(
     warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
 ) -> None:
     """Query the warehouse."""
-    form = choose_format(form, output)
+    form = choose_format(form, output, warehouse)
     emit(connect(warehouse).sql(query, write=write), "Result", form, output)
 
 
@@ -27,5 +27,5 @@ def features(
     warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
 ) -> None:
     """Give the as-of features of (user, item, time) rows."""
-    form = choose_format(form, output)
+    form = choose_format(form, output, warehouse)
     emit(connect(warehouse).features(source), "Features", form, output)

@@ -56,7 +56,7 @@ def recommend(
     warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
 ) -> None:
     """Recommend items."""
-    form = choose_format(form, output)
+    form = choose_format(form, output, warehouse)
     lists = connect(warehouse).recommend(
         user,
         events=events,

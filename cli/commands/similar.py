@@ -33,6 +33,6 @@ def similar(
     warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
 ) -> None:
     """List the items most like one item."""
-    form = choose_format(form, output)
+    form = choose_format(form, output, warehouse)
     items = connect(warehouse).similar(item, by=by, k=k, where=where, match=parse_matches(match), model=model)
     emit(items, f"Like {item}, by {by}", form, output)

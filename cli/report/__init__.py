@@ -6,7 +6,7 @@ import jinja2
 import polars as pl
 
 from recsys.cli.report import charts
-from recsys.cli.terminal import cell
+from recsys.cli.terminal import cell, printable
 from recsys.cli.views import accuracy_table, breakdown_table, diversity_table, lift_table, reasons_table
 from recsys.report import Report
 
@@ -27,7 +27,7 @@ def render(report: Report) -> str:
             "breakdown": breakdown_table(evaluation),
             "diversity": diversity_table(evaluation),
         }
-    return template.render(
+    page = template.render(
         report=report,
         tested=tested,
         validation=evaluation.metrics.filter(pl.col("metric").str.ends_with("@20")),
@@ -35,3 +35,4 @@ def render(report: Report) -> str:
         training_chart=charts.training(report.model.manifest.training),
         samples=[(sample, reasons_table(sample)) for sample in report.samples],
     )
+    return printable(page, keep="\n")
