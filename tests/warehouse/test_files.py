@@ -12,9 +12,11 @@ from recsys import Recsys, RecsysError
 from recsys.ids import as_text
 from recsys.text import known_words, words
 from recsys.warehouse.readers import read_item_ids, read_lists, read_own_events, read_requests
+from recsys.warehouse.readers.spelling import as_stored
 from recsys.warehouse.readers.tables import copy_as_text, opened
 from recsys.warehouse.session import Session
 from recsys.warehouse.source_options import SourceOptions
+from recsys.warehouse.store import Warehouse
 from support.tables import rows
 
 HEADER = "user_id,item_id,timestamp,note\n"
@@ -211,7 +213,7 @@ def test_what_cannot_be_an_id_is_refused(read, source, message):
 
 def test_lists_requests_and_arguments_spell_ids_alike(session, tmp_path):
     file = tmp_path / "input.csv"
-    for text in ("1.0\n2.0\n", "item_id\n1.0\n2.0\n"):
+    for text in ("1.0\n2.0\n", "item_id\n1.0\n2.0\n", "Blocked items\n\nitem_id\n1\n2\n"):
         file.write_text(text)
         assert read_item_ids(session, file) == ["1", "2"]
     file.write_text("user_id,item_id,rank\n1.0,2.0,1\n")
@@ -242,3 +244,13 @@ def test_words_keep_their_combining_marks():
 def test_a_vocabulary_that_was_cut_at_marks_still_matches():
     assert list(known_words(["किताब mug"], {"क", "त", "ब", "mug"})) == [["क", "त", "ब", "mug"]]
     assert list(known_words(["किताब कि"], {"किताब", "क"})) == [["किताब"]]
+
+
+def test_ids_take_the_spelling_that_is_stored(tmp_path):
+    warehouse = Recsys(tmp_path)
+    warehouse.build_features(
+        pl.DataFrame({"user": ["1", "2", "3"], "item": ["2.0", "2.5", "7"], "time": 10**9})
+    )
+    given = pl.DataFrame({"user_id": ["2.0", "9.0", None], "item_id": ["2", "7.0", "007"]})
+    with Session() as session, Warehouse(tmp_path).reading(session):
+        assert as_stored(session, given, "user", "item").rows() == [("2", "2.0"), ("9.0", "7"), (None, "007")]
