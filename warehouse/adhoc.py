@@ -12,6 +12,7 @@ from recsys.warehouse.store import Warehouse
 # In a type, quoted text is a field's name or an enum's value.
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 _TEXT_ONLY_TYPES = r"\b(INTERVAL|BLOB|BIT|BIGNUM|UNION|VARIANT|GEOMETRY|TIME WITH)\b"
+_NESTED_KEYS = r"\bMAP\((STRUCT|TUPLE|MAP|[^,]*\[)"
 _TIME_TYPES = r"\b(DATE\b|TIME)"
 _HUGE_TYPES = r"\bU?HUGEINT\b"
 # How DuckDB writes the times that Python has no value for.
@@ -58,6 +59,7 @@ def _held(result: duckdb.DuckDBPyRelation, column: str, kind: str) -> str:
 
     if (
         has_type(_TEXT_ONLY_TYPES)
+        or has_type(_NESTED_KEYS)
         or (has_type(_TIME_TYPES) and has_value(_ODD_TIMES))
         or (has_type(_HUGE_TYPES) and has_value(r"\d{39}"))
     ):

@@ -45,7 +45,7 @@ def to_csv(frame: pl.DataFrame, *, header: bool = True, separator: str = ",") ->
 
 def to_json(frame: pl.DataFrame, *, lines: bool = False) -> str:
     """An array of objects, or one object a line, with decimals as numbers."""
-    frame = frame.with_columns(column.cast(_without_decimals(column.dtype)) for column in frame)
+    frame = frame.with_columns(column.cast(_for_json(column.dtype)) for column in frame)
     return frame.write_ndjson() if lines else frame.write_json() + "\n"
 
 
@@ -77,25 +77,25 @@ def resolve_run(session: Session, run_id: int | None) -> int:
 
 
 def _as_json(column: pl.Series) -> pl.Series:
-    wrapped = (
-        column.cast(_without_decimals(column.dtype)).alias("v").to_frame().to_struct().struct.json_encode()
-    )
+    wrapped = column.cast(_for_json(column.dtype)).alias("v").to_frame().to_struct().struct.json_encode()
     return wrapped.str.strip_prefix('{"v":').str.strip_suffix("}").replace("null", None).alias(column.name)
 
 
-def _without_decimals(kind: pl.DataType | DataTypeClass) -> pl.DataType | DataTypeClass:
-    """Polars writes a decimal as a JSON string."""
+def _for_json(kind: pl.DataType | DataTypeClass) -> pl.DataType | DataTypeClass:
+    """The type to write as JSON: Polars would quote a decimal, and takes only text as a key."""
     match kind:
         case pl.Decimal():
             return pl.Float64() if kind.scale else pl.Int128()
         case pl.List():
-            return pl.List(_without_decimals(kind.inner))
+            return pl.List(_for_json(kind.inner))
         case pl.Array():
-            return pl.Array(_without_decimals(kind.inner), kind.size)
+            return pl.Array(_for_json(kind.inner), kind.size)
+        case pl.Map() if kind.key == pl.String:
+            return pl.Map(kind.key, _for_json(kind.value))
         case pl.Map():
-            return pl.Map(kind.key, _without_decimals(kind.value))
+            return pl.List(pl.Struct({"key": _for_json(kind.key), "value": _for_json(kind.value)}))
         case pl.Struct():
-            return pl.Struct({field.name: _without_decimals(field.dtype) for field in kind.fields})
+            return pl.Struct({field.name: _for_json(field.dtype) for field in kind.fields})
     return kind
 
 

@@ -144,6 +144,11 @@ def test_query_results_keep_their_values(released):
     ]
 
 
+def test_maps_with_any_keys_are_json(released):
+    rows = Recsys(released).sql("select histogram(5) as counts, histogram([5]) as lists")
+    assert json.loads(to_json(rows)) == [{"counts": [{"key": 5, "value": 1}], "lists": "{[5]=1}"}]
+
+
 def test_statements_of_any_kind_run_once(released):
     project = Recsys(released)
     project.sql("create table tally (n hugeint)", write=True)

@@ -11,6 +11,7 @@ from recsys.warehouse.readers.roles import Attribute, infer_role, infer_separato
 from recsys.warehouse.readers.tables import (
     Source,
     Table,
+    copy_as_text,
     expand,
     opened,
     quoted,
@@ -100,18 +101,11 @@ class EntityReader:
 
     def _copy_cells(self, entity: str, table: Table, columns: dict[str, str]) -> None:
         """Fill `incoming.cells` with the rows that name an item or user, with nulls for words like NULL."""
-        self._session.need("incoming.is_null_word")
-        texts = {name: table.text(column) for name, column in columns.items()}
-        cells = {name: f"if(incoming.is_null_word({text}), null, {text})" for name, text in texts.items()}
-        cells[f"{entity}_id"] = table.id(columns[f"{entity}_id"])
-        for name in cells.keys() & {"title", *AVAILABILITY}:
-            cells[name] = f"nullif(nullif({cells[name]}, 'NA'), 'None')"
-        # The new names are given last, since one may be that of another column.
-        self._session.db.execute(
-            f"create or replace table incoming.cells as from (select {', '.join(cells.values())} "
-            f"from incoming.source where not {table.is_blank}) as cells({', '.join(map(quoted, cells))})"
+        copy_as_text(self._session, table, columns)
+        self._session.run("load.blank_null_words", id_column=f"{entity}_id", fixed=["title", *AVAILABILITY])
+        self._session.run(
+            "load.drop_stray_rows", entity=entity, has_title=entity == "item" and "title" in columns
         )
-        self._session.run("load.drop_stray_rows", entity=entity, has_title=list(cells)[1:2] == ["title"])
         for (is_sum,), rows in self._session.read("incoming.stray_rows").group_by(
             "is_sum", maintain_order=True
         ):
