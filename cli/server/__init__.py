@@ -2,6 +2,7 @@
 
 import logging
 import socket
+from asyncio import CancelledError
 from ipaddress import ip_address
 from pathlib import Path
 
@@ -9,7 +10,11 @@ import uvicorn
 
 from recsys import Recsys, RecsysError
 from recsys.cli.server.config import read_server_config
+from recsys.cli.server.connection import connection_within
 from recsys.cli.server.routes import create_app
+
+# How long calls that have arrived may take to be answered, once the server is told to stop.
+SHUTDOWN_SECONDS = 5
 
 log = logging.getLogger("recsys.service")
 
@@ -26,7 +31,22 @@ def run(project: Recsys, model: str | None, config_file: Path | None, host: str,
         names = ["localhost", name, host] if ip_address(address).is_loopback else ["*"]
         app = create_app(service, config, config.hosts or names)
         log.info("Serving %s on http://%s:%d (API: /openapi.json)", service.health().model, name, port)
-        uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])
+        settings = uvicorn.Config(
+            app,
+            http=connection_within(config.request_seconds),
+            ws="none",
+            lifespan="off",
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+            log_level="warning",
+            access_log=False,
+        )
+        logging.getLogger("uvicorn.error").addFilter(_is_news)
+        uvicorn.Server(settings).run([listener])
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Uvicorn logs a traceback for each call that its own shutdown cancels."""
+    return not (record.exc_info and isinstance(record.exc_info[1], CancelledError))
 
 
 def _listen(host: str, port: int) -> socket.socket:

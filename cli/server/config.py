@@ -1,6 +1,7 @@
 """The `[serve]` table of a config file."""
 
 from pathlib import Path
+from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
@@ -13,6 +14,8 @@ class ServerConfig(Section):
     max_events: PositiveInt = 1000
     """In one call, over all of its requests."""
     max_body_bytes: PositiveInt = 1_000_000
+    request_seconds: Annotated[float, Field(gt=0, le=3600)] = 15
+    """For a whole request to arrive, from the start of its connection or the answer before it."""
     workers: PositiveInt | None = None
     """Batches that run at once."""
     filters: dict[str, str] = Field(default_factory=dict)

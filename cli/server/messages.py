@@ -1,7 +1,7 @@
 """What clients send and get. These models are also the OpenAPI schema."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictInt, StringConstraints
 
@@ -12,6 +12,9 @@ from recsys.warehouse.judging import MAX_ID_LENGTH
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_ID_LENGTH)]
 Id = Text | StrictInt
+T = TypeVar("T")
+# An error for every bad entry would take a thousand times the memory of the body.
+Entries = Annotated[list[T], Field(fail_fast=True)]
 
 
 class Message(BaseModel):
@@ -28,10 +31,10 @@ class OwnEvent(Message):
 
 class Visitor(Message):
     user_id: Id | None = None
-    events: list[OwnEvent | Id] = []
+    events: Entries[OwnEvent | Id] = []
     """Recent events, oldest first, that count for this request alone. A bare id is a liked item."""
     as_of: datetime | None = None
-    """Default: the time of the newest event."""
+    """Default: now, or the end of a historical log."""
 
     def request(self) -> Request:
         events = [Event(**dict(event)) if isinstance(event, OwnEvent) else event for event in self.events]
@@ -46,10 +49,10 @@ class Terms(Message):
 
 
 class Filters(Terms):
-    match: dict[Text, Id | list[Id]] = {}
+    match: dict[Text, Id | Entries[Id]] = {}
     """For each of some item attributes, the values of which an item needs one."""
-    allow: list[Id] | None = None
-    deny: list[Id] = []
+    allow: Entries[Id] | None = None
+    deny: Entries[Id] = []
 
 
 class ListRules(Filters):
@@ -66,7 +69,7 @@ class Recommend(ListRules, Visitor):
 
 
 class RecommendBatch(ListRules):
-    requests: Annotated[list[Visitor], Field(min_length=1)]
+    requests: Annotated[Entries[Visitor], Field(min_length=1)]
 
 
 class SimilarQuery(Terms):

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import Annotated
 
 import polars as pl
-from fastapi import FastAPI, Query, Request
+from fastapi import Depends, FastAPI, Query, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
@@ -15,6 +15,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from recsys import RecsysError, Rules
 from recsys.cli.server import messages as sent
 from recsys.cli.server.config import ServerConfig
+from recsys.cli.server.sizes import require_at_most, size_check
 from recsys.fleet import Health
 from recsys.service import BusyError, Service
 
@@ -34,21 +35,18 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str]) -> 
         version=version("recsys"),
         docs_url=None,
         redoc_url=None,
+        # Traces would hold users' ids, and variables set for other programs can switch their export on.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        dependencies=[Depends(size_check(config))],
         responses={status: {"model": sent.Problem} for status in (422, 503)},
         exception_handlers={RecsysError: _refused, RequestValidationError: _malformed},
     )
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=config.max_body_bytes)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)
 
-    def terms(asked: sent.Filters, visitors: Sequence[sent.Visitor] = ()) -> tuple[int, Rules]:
+    def terms(asked: sent.Filters) -> tuple[int, Rules]:
         k = asked.k or min(DEFAULT_K, config.max_k)
-        for name, size, most in (
-            ("k", k, config.max_k),
-            ("The number of requests", len(visitors), config.max_batch),
-            ("The number of events", sum(len(visitor.events) for visitor in visitors), config.max_events),
-        ):
-            if size > most:
-                raise RecsysError(f"{name} is {size:,}, and this server allows {most:,}.")
+        require_at_most("k", k, config.max_k)
         if asked.filter is not None and asked.filter not in config.filters:
             known = ", ".join(config.filters) or "none"
             raise RecsysError(f"There is no filter {asked.filter!r}. This server has: {known}.")
@@ -63,7 +61,7 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str]) -> 
     @app.post("/recommend", response_model=sent.Recommended)
     async def recommend(asked: sent.Recommend) -> object:
         """A list for a user, for some recent events, or for both."""
-        found = await wrap_future(service.recommend([asked.request()], *terms(asked, [asked])))
+        found = await wrap_future(service.recommend([asked.request()], *terms(asked)))
         return {"model": found.model, "items": found.lists[0]}
 
     @app.get("/recommend", response_model=sent.Recommended)
@@ -74,7 +72,7 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str]) -> 
     async def recommend_batch(asked: sent.RecommendBatch) -> object:
         """A list for each request, in their order."""
         requests = [visitor.request() for visitor in asked.requests]
-        return vars(await wrap_future(service.recommend(requests, *terms(asked, asked.requests))))
+        return vars(await wrap_future(service.recommend(requests, *terms(asked))))
 
     @app.post("/similar", response_model=sent.SimilarItems)
     async def similar(asked: sent.Similar) -> object:
@@ -90,7 +88,7 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str]) -> 
     async def explain(asked: sent.Explain) -> object:
         """Why a request is shown an item, or why not. `history` has the latest 100 events."""
         item = None if asked.item_id is None else str(asked.item_id)
-        found = await wrap_future(service.explain(asked.request(), item, *terms(asked, [asked])))
+        found = await wrap_future(service.explain(asked.request(), item, *terms(asked)))
         parts = vars(found) | {"history": found.history.head(EXPLAINED_EVENTS)}
         return {
             name: part.to_dicts() if isinstance(part, pl.DataFrame) else part for name, part in parts.items()
