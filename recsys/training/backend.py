@@ -1,4 +1,7 @@
-"""TensorFlow, set up for TFRS, reproducible and quiet, and the export of its networks to ONNX."""
+"""TensorFlow, reproducible and quiet, and the export of its networks to ONNX.
+
+The networks use `tf_keras` by its own name, and never `tf.keras`, which is the calling program's to choose.
+"""
 
 import logging
 import os
@@ -10,16 +13,14 @@ import numpy as np
 from recsys.arrays import Array
 from recsys.network import Network
 
-os.environ["TF_USE_LEGACY_KERAS"] = "1"
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
 import tensorflow as tf
-import tensorflow_recommenders as tfrs
 import tf2onnx
 import tf_keras as keras
 
-__all__ = ["embedding", "export", "keras", "seed_everything", "tf", "tfrs"]
+__all__ = ["embedding", "export", "keras", "seed_everything", "tf"]
 
 tf.get_logger().setLevel(logging.ERROR)
 logging.getLogger("tf2onnx").setLevel(logging.ERROR)
