@@ -1,10 +1,10 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import update_wrapper
 from inspect import Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 
@@ -14,6 +14,8 @@ from recsys.warehouse.limits import MEMORY, THREADS, set_limits
 
 if TYPE_CHECKING:
     from recsys import Recsys
+
+T = TypeVar("T")
 
 DEFAULT_WAREHOUSE = Path("recsys-warehouse")
 
@@ -34,7 +36,9 @@ KeepFeaturesOption = Annotated[bool, typer.Option("--keep-features", help="Recor
 KOption = Annotated[int, typer.Option("-k", help="Items in each list.")]
 AsOfOption = Annotated[
     str | None,
-    typer.Option("--as-of", metavar="TIME", help="Time of the request. Default: the newest event's."),
+    typer.Option(
+        "--as-of", metavar="TIME", help="Time of the request. Default: now, or the end of a historical log."
+    ),
 ]
 WhereOption = Annotated[str | None, typer.Option("--where", help="SQL predicate over item attributes.")]
 MatchOption = Annotated[
@@ -61,11 +65,24 @@ MaxRunOption = Annotated[
 ]
 
 
+def one_value_each(pairs: Iterable[tuple[str, T]]) -> dict[str, T]:
+    """The NAME=VALUE pairs of a repeatable option, of which none may undo another."""
+    values: dict[str, T] = {}
+    for name, value in pairs:
+        if name in values and values[name] != value:
+            raise RecsysError(f"{name} was given as both {values[name]!r} and {value!r}. Give it once.")
+        values[name] = value
+    return values
+
+
 def parse_max_runs(rules: list[str] | None) -> dict[str, int]:
     try:
-        return {name.strip(): int(places) for name, places in (rule.rsplit("=", 1) for rule in rules or [])}
+        pairs = [
+            (name.strip(), int(places)) for name, places in (rule.rsplit("=", 1) for rule in rules or [])
+        ]
     except ValueError:
         raise RecsysError("--max-run takes ATTRIBUTE=N, such as genre=2.") from None
+    return one_value_each(pairs)
 
 
 def parse_matches(pairs: list[str] | None) -> dict[str, list[str]]:

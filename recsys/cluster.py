@@ -3,8 +3,9 @@
 import logging
 import os
 import shutil
+import signal
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -38,12 +39,17 @@ class Cluster:
     def __init__(self, shared: Path) -> None:
         self._ray, self._shared = optional("ray"), shared
         if not self._ray.is_initialized():
+            on_sigterm = signal.getsignal(signal.SIGTERM)
             try:
                 self._ray.init("auto", logging_level=logging.ERROR, log_to_driver=False)
             except ConnectionError as error:
                 raise RecsysError(
                     "No Ray cluster was found. Start one with `ray start --head`, or set RAY_ADDRESS."
                 ) from error
+            # Ray replaces the program's own handler. It can do so only in the main thread, as can we.
+            if callable(on_sigterm):
+                with suppress(ValueError):
+                    signal.signal(signal.SIGTERM, on_sigterm)
 
     @contextmanager
     def run(

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 
 from recsys.warehouse.errors import RecsysError
 
@@ -24,6 +25,9 @@ _SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*([MGT])(I?)B?\s*")
 def set_limits(threads: int | None = None, memory: str | None = None) -> None:
     """Limit the whole process, as in `set_limits(4, "8GB")`. Call it before importing Polars or `Recsys`."""
     os.environ.update(variables(os.environ.get(THREADS) if threads is None else threads, memory))
+    if not os.environ.get(THREADS) and _quota() < _cores():
+        for name in _POOL_VARIABLES:
+            os.environ.setdefault(name, str(_quota()))
 
 
 def variables(threads: int | str | None, memory: str | None) -> dict[str, str]:
@@ -37,12 +41,25 @@ def variables(threads: int | str | None, memory: str | None) -> dict[str, str]:
 def threads() -> int:
     if os.environ.get(THREADS):
         return _count(os.environ[THREADS])
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(_cores(), _quota())
 
 
 def memory() -> int | None:
     """The limit in bytes, if there is one."""
     return _bytes(os.environ[MEMORY]) if os.environ.get(MEMORY) else None
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _quota() -> int:
+    """The CPUs that a container or a Slurm job grants. DuckDB's default follows both."""
+    import duckdb  # Here, so that `recsys --help` does not load it.
+
+    with duckdb.connect() as db:
+        return int(db.execute("select current_setting('threads')").fetchall()[0][0])
 
 
 def _count(text: str) -> int:

@@ -1,5 +1,6 @@
 """`recsys train`."""
 
+import os
 import tomllib
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from recsys.cli.options import (
     SharedOption,
     WarehouseOption,
     connect,
+    one_value_each,
 )
 
 
@@ -35,9 +37,12 @@ def train(
     warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
 ) -> None:
     """Train a retriever and a ranker into a new model folder."""
-    settings = parse_assignments(assignments or [])
-    settings |= {flag: True for flag, given in (("holdout", holdout), ("repeats", repeats)) if given}
-    settings |= {key: value for key, value in (("seed", seed), ("minutes", minutes)) if value is not None}
+    pairs = [parse_assignment(assignment) for assignment in assignments or []]
+    pairs += [(flag, True) for flag, given in (("holdout", holdout), ("repeats", repeats)) if given]
+    pairs += [(key, value) for key, value in (("seed", seed), ("minutes", minutes)) if value is not None]
+    settings = one_value_each(pairs)
+    # TensorFlow then skips loading Keras 3, which nothing in this process uses.
+    os.environ["TF_USE_LEGACY_KERAS"] = "1"
     model = connect(warehouse).train(
         preset,
         config=config,
@@ -53,15 +58,12 @@ def train(
         print(f"  {label}  Recall@20 {metrics['recall@20']:.4f}  NDCG@20 {metrics['ndcg@20']:.4f}")
 
 
-def parse_assignments(assignments: list[str]) -> dict[str, object]:
-    """KEY=VALUE pairs. A value is TOML, or else plain text."""
-    settings: dict[str, object] = {}
-    for assignment in assignments:
-        key, equals, text = assignment.partition("=")
-        if not equals:
-            raise RecsysError(f"--set takes KEY=VALUE, such as ranker.epochs=5, not {assignment!r}.")
-        try:
-            settings[key.strip()] = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
-            settings[key.strip()] = text
-    return settings
+def parse_assignment(assignment: str) -> tuple[str, object]:
+    """A KEY=VALUE pair. The value is TOML, or else plain text."""
+    key, equals, text = assignment.partition("=")
+    if not equals:
+        raise RecsysError(f"--set takes KEY=VALUE, such as ranker.epochs=5, not {assignment!r}.")
+    try:
+        return key.strip(), tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key.strip(), text
