@@ -14,7 +14,7 @@ Id = str | int
 def as_text(value: object) -> str:
     """Text as it is, and a whole number of any type in plain digits: 1.0 is the id `1`."""
     if isinstance(value, float | np.floating) and float(value).is_integer():
-        if np.spacing(abs(value)) > 1:
+        if abs(np.spacing(value)) > 1:
             raise RecsysError(f"The id {value!r} is too large for a float to hold exactly. Pass it as text.")
         return str(int(value))
     if isinstance(value, Decimal) and value.is_finite() and value == int(value):
