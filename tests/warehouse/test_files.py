@@ -129,6 +129,7 @@ def test_literal_quotes_in_a_tsv_file_stay(read, notes):
         ('id,"title\na,Mug\n', {}, "Mug"),
         ("id,title\r\na,Mug\n", {}, "Mug"),
         ("id,title\ra,Mug\r", {}, "Mug"),
+        ("```csv\nid,title\na,Mug\n```\n", {}, "Mug"),
     ],
 )
 def test_styles_of_quoting_and_line_ends(read, text, options, title):
@@ -140,6 +141,7 @@ def test_styles_of_quoting_and_line_ends(read, text, options, title):
     [
         ("id,title\na,Big\rmug\nb,Tray\n", "Line 2 .* carriage return"),
         ("id,title\na,Mug\nb,Up, Up\n", "Line: 3"),
+        ("id,title\na,M\0g\n", "Line 2 .* zero byte"),
         ('id,title\na,"Big\n\nmug"\nb,Up, Up\n', "Line: 5"),
         pytest.param("id,title\na,Mug\nb," + "x" * 40_000_000 + "\nc,Tray\n", "line size", id="long"),
     ],

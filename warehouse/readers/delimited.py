@@ -22,6 +22,8 @@ from recsys.warehouse.source_options import SourceOptions
 DELIMITERS = (",", "\t", ";", "|")
 HEADER_WITHIN_LINES = 30
 SAMPLE_LINES = 100
+# A table that was copied from Markdown stands between two such lines.
+FENCE = "```"
 # Spreadsheets also quote such cells of a TSV file, though they need not.
 _OFTEN_QUOTED = re.compile(r"[,;]|^\s|\s$|^$")
 
@@ -33,8 +35,11 @@ def delimited_scan(session: Session, path: Path, options: SourceOptions, score: 
     """A table function that reads every column of the file as text."""
     with open_text(path, options.encoding) as text:
         lines = list(islice(iter(lambda: text.readline(MAX_LINE_BYTES), ""), SAMPLE_LINES))
-    if any("\0" in line for line in lines[:HEADER_WITHIN_LINES]):
-        raise UnicodeError("it holds zero bytes")
+    if zeros := [number for number, line in enumerate(lines[:HEADER_WITHIN_LINES], 1) if "\0" in line]:
+        raise RecsysError(
+            f"Line {zeros[0]} of {path} holds a zero byte. Remove it or, if the file is UTF-16, "
+            "save it as UTF-8 or pass --encoding utf-16 to build-features."
+        )
     header, above, delimiter = _header(path, lines, options, score)
     names = [re.sub(r"\s*\n\s*", " ", cell.strip()) or f"column{n}" for n, cell in enumerate(header.cells, 1)]
     folded = [name.lower() for name in names]
@@ -122,6 +127,7 @@ class _Body:
             or any(map(all, zip(*(row.quoted for row in rows), strict=False)))
         )
         self._has_bare_quotes = self._has_usual_quotes = False
+        self._is_fenced = any(line.startswith(FENCE) for line in self.top)
         self._line, self._number = "", 0
 
     def readable(self) -> tuple[Path, str]:
@@ -160,7 +166,9 @@ class _Body:
                         "Remove it, or put the field in quotes."
                     )
                 last = line
-                if self._needs_cutting(dialect, line):
+                if self._is_fenced and line.strip() == FENCE:
+                    target.write("\n")
+                elif self._needs_cutting(dialect, line):
                     record = self._checked(dialect.record(line, text))
                     target.write(dialect.line(record.cells) + "\n" * (len(record.lines) - 1))
                     last, self._number = record.lines[-1], self._number + len(record.lines) - 1
@@ -185,7 +193,8 @@ class _Body:
     def _is_simple(self, style: str) -> bool:
         """Whether DuckDB can read the file itself. A yes means that it was read to its end without damage."""
         dialect = Dialect(self.delimiter, style)
-        if not duckdb_decodes(self.path, self.options.encoding) or not dialect.is_simple("".join(self.top)):
+        has_simple_top = not self._is_fenced and dialect.is_simple("".join(self.top))
+        if not has_simple_top or not duckdb_decodes(self.path, self.options.encoding):
             return False
         with self._opened() as text:
             simple = (dialect.is_simple(b) if self._is_quoted else '"' not in b for b in blocks(text))

@@ -10,7 +10,7 @@ import polars as pl
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.readers.cells import read_cells, without_faults
 from recsys.warehouse.readers.columns import AS_OF, EVENT_TYPE, ITEM, RATING, REQUEST_ID, TIME, USER, plain
-from recsys.warehouse.readers.delimited import HEADER_WITHIN_LINES
+from recsys.warehouse.readers.delimited import FENCE, HEADER_WITHIN_LINES
 from recsys.warehouse.readers.streams import open_text
 from recsys.warehouse.readers.tables import Source, copy_as_text, expand, explained, opened, source_name
 from recsys.warehouse.readers.times import SPELLINGS, date_order
@@ -74,7 +74,7 @@ def _bare_ids(path: Path) -> list[str] | None:
     }:
         return None
     with explained(str(path)), open_text(path, "utf-8") as text:
-        lines = [line.strip() for line in text if line.strip()]
+        lines = [line.strip() for line in text if line.strip() and not line.startswith(FENCE)]
     # Titles may stand above a header. No id is taken for one, as it would drop out of the list.
     top = next((line for line in lines[:HEADER_WITHIN_LINES] if _ITEM.matches([line]) or " " not in line), "")
     is_header = _ITEM.matches(lines[:1]) or (_ITEM.matches([top]) and plain(top).endswith("id"))
