@@ -1,11 +1,11 @@
 """The public Python API. The command line calls nothing else."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from threading import RLock
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import polars as pl
 
@@ -23,10 +23,11 @@ from recsys.asking import (
 from recsys.bulk import Bulk
 from recsys.cluster import Cluster, Engine, cluster_for
 from recsys.compare import Comparison, compare
+from recsys.erasing import erase, sweep
 from recsys.evaluate import Evaluation, Protocol, evaluate, import_lists
 from recsys.explain import Explanation
-from recsys.ids import Id
-from recsys.inventory import list_models, remove_user
+from recsys.ids import Id, as_text, several
+from recsys.inventory import list_models
 from recsys.model_folder import Model, ModelStore
 from recsys.progress import log
 from recsys.recommender import Recommender
@@ -36,6 +37,8 @@ from recsys.rules import Match, report_unknown_ids
 from recsys.settings import load_settings, read_config
 from recsys.similar import Likeness
 from recsys.status import Status, status
+from recsys.user_export import export_user
+from recsys.user_lists import read_user_ids
 from recsys.warehouse.adhoc import run_sql
 from recsys.warehouse.build import build_features
 from recsys.warehouse.errors import RecsysError
@@ -49,17 +52,19 @@ if TYPE_CHECKING:
     from recsys.service import Service
 
 Location = str | os.PathLike[str]
+T = TypeVar("T")
 
 
 class Recsys:
     """A warehouse folder and the verbs that work on it."""
 
     def __init__(self, warehouse: Location = "recsys-warehouse") -> None:
-        self._warehouse = Warehouse(Path(warehouse))
+        self._warehouse = Warehouse(_path(warehouse))
         self._models = ModelStore(self._warehouse.models)
         self._resident: Resident | None = None
         self._has_answered = False
         self._lock = RLock()
+        sweep(self._warehouse)
 
     def __enter__(self) -> Self:
         return self
@@ -86,12 +91,12 @@ class Recsys:
         **options: object,
     ) -> dict[str, Any]:
         """Load and check a log, and build the feature tables. docs/input.md lists the `options`."""
-        configured = read_config(Path(config)).get("source", {}) if config else {}
+        configured = read_config(_path(config)).get("source", {}) if config else {}
         return build_features(
             self._warehouse,
-            source,
-            items=items,
-            users=users,
+            _expanded(source),
+            items=_expanded(items),
+            users=_expanded(users),
             options=configured | options,
             append=append,
             replace=replace,
@@ -111,7 +116,7 @@ class Recsys:
         """Train a model. `settings` maps dotted keys, such as `ranker.epochs`, to values."""
         from recsys.training.train import train
 
-        chosen = load_settings(preset, Path(config) if config else None, settings or {})
+        chosen = load_settings(preset, _path(config) if config else None, settings or {})
         return train(self._warehouse, preset, chosen, name, recall_from, self._cluster(engine, shared))
 
     def recommend(
@@ -149,10 +154,10 @@ class Recsys:
                 "and everyone (--all)."
             )
         if is_single:
-            asked = one_request(user, events, as_of)
+            asked = one_request(user, _expanded(events), as_of)
         else:
-            asked = Asked(None, utc(as_of)) if requests is None else many_requests(requests, as_of)
-        rules = gather_rules(where, match, allow, deny, max_run)
+            asked = Asked(None, utc(as_of)) if requests is None else many_requests(_expanded(requests), as_of)
+        rules = gather_rules(where, match, _expanded(allow), _expanded(deny), max_run)
         if record is None:
             record = not is_single and not isinstance(requests, list | tuple)
         if record or keep_features or engine != "local":
@@ -195,7 +200,10 @@ class Recsys:
         """Why `recommend`, with the same arguments, shows an item or not. Without one, its whole list."""
         if user is None and events is None:
             raise RecsysError("Name a user (--user), some events (--events) or both.")
-        asked, rules = one_request(user, events, as_of), gather_rules(where, match, allow, deny, max_run)
+        asked, rules = (
+            one_request(user, _expanded(events), as_of),
+            gather_rules(where, match, _expanded(allow), _expanded(deny), max_run),
+        )
         with self._recommender(model) as recommender:
             return recommender.explain(asked, None if item is None else str(item), k, rules)
 
@@ -234,7 +242,7 @@ class Recsys:
                 f"{name!r} is the name of a model. Choose another --name for the imported lists."
             )
         protocol = Protocol(with_validation_history, all_targets)
-        return import_lists(self._warehouse, source, name, protocol, repeats=repeats)
+        return import_lists(self._warehouse, _expanded(source), name, protocol, repeats=repeats)
 
     def compare(
         self,
@@ -260,7 +268,7 @@ class Recsys:
     def features(self, pairs: Source) -> pl.DataFrame:
         """The as-of features of (user_id, item_id, as_of) rows: one row for each, in their order."""
         with Session() as session:
-            session.put("scope.pairs", read_pairs(session, pairs))
+            session.put("scope.pairs", read_pairs(session, _expanded(pairs)))
             with self._warehouse.reading(session):
                 for entity in ("user", "item"):
                     report_unknown_ids(session, "scope.pairs", entity)
@@ -274,13 +282,17 @@ class Recsys:
         """Run SQL on the warehouse, read-only unless `write` is set."""
         return run_sql(self._warehouse, query, write=write)
 
-    def export(self, folder: Location, *, run: int | None = None) -> list[Path]:
-        """Write each stage of a run (the newest by default) as a CSV file."""
-        return export_run(self._warehouse, Path(folder), run)
+    def export(self, folder: Location, *, run: int | None = None, user: Id | None = None) -> list[Path]:
+        """Write each stage of a run (the newest by default), or all that is stored about a `user`, as CSV."""
+        if user is None:
+            return export_run(self._warehouse, _path(folder), run)
+        if run is not None:
+            raise RecsysError("Export a run (--run) or a user (--user), not both.")
+        return export_user(self._warehouse, _path(folder), as_text(user))
 
     def models(self) -> pl.DataFrame:
-        """One row per model, oldest first."""
-        return list_models(self._models)
+        """One row per model, oldest first. Those that cannot be loaded come last, as "damaged"."""
+        return list_models(self._models, self._models.all())
 
     def runs(self) -> pl.DataFrame:
         """One row per recorded run, oldest first."""
@@ -294,19 +306,27 @@ class Recsys:
     def remove_run(self, run: int) -> None:
         remove_run(self._warehouse, run)
 
-    def remove_user(self, user: str) -> None:
-        """Delete a user's events, attributes and lists, and the user's id and events from every model."""
+    def remove_user(
+        self, user: Id | Iterable[Id] = (), *more: Id, users: Source | Sequence[Id] | None = None
+    ) -> None:
+        """Erase users from the warehouse and every model, and keep their past events out of later loads.
+
+        `users` is a list of ids, a file with one id a line, or a table with a user column.
+        """
+        listed = users if isinstance(users, list | tuple | set | None) else read_user_ids(_expanded(users))
+        user_ids = list(dict.fromkeys(map(as_text, [*several(user), *more, *(listed or ())])))
         self.close()
-        remove_user(self._warehouse, self._models, user)
+        erase(self._warehouse, user_ids)
 
     def _cluster(self, engine: Engine, shared: Location | None) -> Cluster | None:
-        return cluster_for(engine, Path(shared) if shared else self._warehouse.folder)
+        return cluster_for(engine, _path(shared) if shared else self._warehouse.folder)
 
     @contextmanager
     def _recommender(self, model: str | None) -> Iterator[Recommender]:
         """The first call reads the warehouse itself. A second shows that a copy, kept open, will pay."""
         with self._lock, ExitStack() as stack:
-            if self._resident and self._resident.stamp != stamp(self._warehouse):
+            resident = self._resident
+            if resident and (resident.stamp != stamp(self._warehouse) or resident.has_lost_a_folder()):
                 self.close()
             if self._has_answered:
                 self._resident = self._resident or Resident(self._warehouse)
@@ -318,3 +338,15 @@ class Recsys:
             self._has_answered = True
             log.info("Using the model %s", recommender.model.name)
             yield recommender
+
+
+def _path(location: Location) -> Path:
+    return Path(_expanded(location))
+
+
+def _expanded(given: T) -> T:
+    """A path with its `~` expanded, as a shell would. Anything else is returned as it is."""
+    if isinstance(given, str | os.PathLike) and os.fspath(given).startswith("~"):
+        # Unlike Path's method, this leaves a name such as `~draft.csv` alone.
+        return cast("T", os.path.expanduser(given))  # noqa: PTH111
+    return given

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from recsys.budget import Budget
+from recsys.model_folder import own_tables
 from recsys.network import Network
 from recsys.settings import Settings
 from recsys.warehouse.session import Session
@@ -24,7 +25,7 @@ class Context:
     def mount(self) -> None:
         """Make this recall model the session's."""
         self.session.clear("model")
-        for file in self.recall_folder.glob("*.parquet"):
+        for file in own_tables(self.recall_folder):
             self.session.mount(f"model.{file.stem}", file)
 
     @cached_property

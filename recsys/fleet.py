@@ -71,7 +71,10 @@ class Fleet:
         tried, retry_at = self._resident.stamp, float("inf")
         while not self._closing.wait(POLL_SECONDS):
             try:
-                if (current := stamp(self._warehouse)) != tried or time.monotonic() > retry_at:
+                is_due = (
+                    time.monotonic() > retry_at if self._reload_error else self._resident.has_lost_a_folder()
+                )
+                if (current := stamp(self._warehouse)) != tried or is_due:
                     tried = current
                     self._replace(*self._open())
                     tried, retry_at, self._reload_error = self._resident.stamp, float("inf"), None

@@ -7,16 +7,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any
 
 import polars as pl
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
+from recsys.progress import log
 from recsys.settings import Settings
 from recsys.warehouse.digests import sha256, stamps
 from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.scratch import DRAFT, Scratch
 from recsys.warehouse.session import Session
 
 FORMAT_VERSION = 1
@@ -62,7 +63,15 @@ class Model:
 
     def copied_to(self, parent: Path) -> "Model":
         """A copy of what recommending needs."""
-        return replace(self, folder=shutil.copytree(self.folder, parent / self.name, ignore=WITHOUT_AUDIT))
+        self.copy_parts(("recall", "ranker"), parent / self.name)
+        return replace(self, folder=parent / self.name)
+
+    def copy_parts(self, parts: tuple[str, ...], target: Path) -> None:
+        """Copy the model's own files in these folders, and nothing that was left beside them."""
+        for file in self.manifest.files:
+            if file.partition("/")[0] in parts:
+                (target / file).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(self.folder / file, target / file)
 
     def is_current(self, session: Session) -> bool:
         """Whether the warehouse's events and splits are still those that it was trained on."""
@@ -76,48 +85,39 @@ class ModelStore:
         self.folder = folder
 
     def names(self) -> list[str]:
-        # A kill between the two renames of `replace` leaves the model set aside.
-        for aside in self.folder.glob(f"{_SET_ASIDE}*"):
-            original = aside.with_name(aside.name.removeprefix(_SET_ASIDE))
-            if not original.exists():
-                aside.rename(original)
-        return sorted(
-            path.name for path in self.folder.glob("*") if path.is_dir() and _NAME.fullmatch(path.name)
-        )
+        """The names of the folders, whether or not they hold a sound model."""
+        names = {path.name.removeprefix(_SET_ASIDE) for path in self.folder.glob("*") if path.is_dir()}
+        return sorted(filter(_NAME.fullmatch, names))
 
-    def stamp(self) -> list[tuple[int, int, int]]:
-        """A value that changes when a model is added, replaced, renamed or removed."""
-        return stamps(sorted(self.folder.glob("[!.]*")))
+    def folder_of(self, name: str) -> Path:
+        """A kill between the two renames of `swap` leaves a model set aside."""
+        folder, aside = self.folder / name, self.folder / f"{_SET_ASIDE}{name}"
+        return aside if aside.exists() and not folder.exists() else folder
+
+    def stamp(self) -> list[tuple[int, ...]]:
+        """A value that changes when a model is added, replaced, renamed or removed, or gains a file."""
+        return stamps(sorted([*self.folder.glob("[!.]*"), *self.folder.glob("[!.]*/*")]))
 
     def all(self) -> list[Model]:
-        """Every model, oldest first. Only their manifests are checked."""
-        return sorted(map(self._read, self.names()), key=lambda model: model.manifest.created_at)
+        """Every model that can be loaded, oldest first. A notice names each other folder."""
+        return list(self._sound([]))[::-1]
 
     def load(self, name: str | None, *, prefer_holdout: bool = False, whole: bool = False) -> Model:
-        """The named model, or else the newest of the preferred kind, with its files checked.
+        """The named model, or else the newest sound one of the preferred kind, with its files checked.
 
         `audit/` grows with the log and only training reads it, so only `whole` checks what its files hold.
         """
-        if name is None:
-            models = self.all()
-            if not models:
-                raise RecsysError(f"There is no model in {self.folder}. Run `recsys train` first.")
-            name = ([m for m in models if m.settings.holdout == prefer_holdout] or models)[-1].name
-        self.require(name)
-        model = self._read(name)
-        expected = model.manifest.files
-        trusted = (
-            {} if whole else {file: digest for file, digest in expected.items() if file.startswith("audit/")}
+        if name is not None:
+            self.require(name)
+            return _checked(self._read(name), whole=whole)
+        faults: list[RecsysError] = []
+        if model := next(self._sound(faults, prefer_holdout, whole=whole), None):
+            return model
+        raise (
+            faults[-1]
+            if faults
+            else RecsysError(f"There is no model in {self.folder}. Run `recsys train` first.")
         )
-        actual = _digests(model.folder, trusted)
-        for file in sorted(expected.keys() | actual.keys()):
-            if expected.get(file) != actual.get(file):
-                fault = (
-                    "is missing" if file not in actual else "was changed" if file in expected else "was added"
-                )
-                raise _damaged(name, f"{file} {fault}")
-        _check_vectors(model)
-        return model
 
     def require(self, name: str) -> None:
         if name not in self.names():
@@ -129,7 +129,7 @@ class ModelStore:
             raise RecsysError(
                 f"{name!r} cannot name a model. Use up to 100 letters, digits, '.', '-' and '_'."
             )
-        if (self.folder / name).exists():
+        if self.folder_of(name).exists():
             raise RecsysError(
                 f"A model named {name!r} exists and is never overwritten. Choose another --name."
             )
@@ -138,44 +138,74 @@ class ModelStore:
     def draft(self) -> Iterator[Path]:
         """A hidden folder to train into. It is removed unless `publish` renames it."""
         self.folder.mkdir(exist_ok=True)
-        parent = Path(mkdtemp(prefix=".draft-", dir=self.folder))
-        try:
+        with Scratch(DRAFT, self.folder) as parent:
             (parent / "model").mkdir()
             yield parent / "model"
-        finally:
-            shutil.rmtree(parent)
 
     def publish(self, draft: Path, name: str | None, manifest: Manifest) -> Model:
         """Seal a draft and give it `name` or, if that is unset or was taken meanwhile, a numbered one."""
         manifest = _seal(draft, manifest)
-        if name is None or name in self.names():
+        if name is None or self.folder_of(name).exists():
             stem = name or manifest.preset
-            taken = (re.fullmatch(rf"{re.escape(stem)}-(\d+)", other) for other in self.names())
+            others = [*self.names(), *(path.name for path in self.folder.iterdir())]
+            taken = (re.fullmatch(rf"{re.escape(stem)}-(\d+)", other) for other in others)
             name = f"{stem}-{max((int(match[1]) for match in taken if match), default=0) + 1}"
         folder = draft.rename(self.folder / name)
         return Model(folder, manifest, folder)
 
-    def replace(self, draft: Path, model: Model) -> None:
-        """Seal an edited copy of a model, and put it in that model's place."""
-        _seal(draft, model.manifest)
-        aside = model.folder.with_name(_SET_ASIDE + model.name)
-        self.discard_replaced(model.name)
-        model.folder.rename(aside)
-        draft.rename(model.folder)
+    def swap(self, draft: Path, folder: Path) -> None:
+        """Put an edited copy in a folder's place. The earlier version is deleted with the draft."""
+        aside = folder.rename(folder.with_name(_SET_ASIDE + folder.name))
+        draft.rename(folder)
         aside.rename(draft)
 
-    def discard_replaced(self, name: str) -> None:
-        """Delete the earlier version of a model, if a kill during `replace` left it behind."""
-        shutil.rmtree(self.folder / f"{_SET_ASIDE}{name}", ignore_errors=True)
+    def finish_swaps(self) -> None:
+        """Restore or delete the earlier versions that a kill during `swap` left behind."""
+        for aside in self.folder.glob(f"{_SET_ASIDE}*"):
+            original = aside.with_name(aside.name.removeprefix(_SET_ASIDE))
+            if original.exists():
+                self._discard(aside)
+            else:
+                aside.rename(original)
 
     def remove(self, name: str) -> None:
         self.require(name)
+        # An earlier version goes first, or it would take the model's place.
+        for folder in self.folder / f"{_SET_ASIDE}{name}", self.folder / name:
+            if folder.exists():
+                self._discard(folder)
+
+    def _discard(self, folder: Path) -> None:
         with self.draft() as draft:
-            self.discard_replaced(name)
-            (self.folder / name).rename(draft.with_name("removed"))
+            folder.rename(draft.with_name("removed"))
+
+    def _sound(
+        self, faults: list[RecsysError], holdout: bool | None = None, *, whole: bool = False
+    ) -> Iterator[Model]:
+        """The models that pass their checks, newest first, beginning with those of the kind `holdout`."""
+
+        @contextmanager
+        def skipping(name: str) -> Iterator[None]:
+            try:
+                yield
+            except RecsysError as fault:
+                log.info("Skipped %s. %s", self.folder / name, fault)
+                faults.append(fault)
+
+        models = []
+        for name in self.names():
+            with skipping(name):
+                models.append(self._read(name))
+        models.sort(key=lambda model: (model.settings.holdout == holdout, model.manifest.created_at))
+        for model in reversed(models):
+            checked = None
+            with skipping(model.name):
+                checked = _checked(model, whole=whole)
+            if checked:
+                yield checked
 
     def _read(self, name: str) -> Model:
-        folder = self.folder / name
+        folder = self.folder_of(name)
         try:
             content = (folder / MANIFEST_FILE).read_bytes()
             version = from_json(content)["format_version"]
@@ -192,15 +222,42 @@ class ModelStore:
 
 
 def _seal(folder: Path, manifest: Manifest) -> Manifest:
-    manifest = manifest.model_copy(update={"files": _digests(folder, {})})
+    manifest = manifest.model_copy(update={"files": _digests(folder)})
     (folder / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
     (folder / MANIFEST_DIGEST_FILE).write_text(sha256(folder / MANIFEST_FILE), encoding="utf-8")
     return manifest
 
 
+def own_tables(recall_folder: Path) -> list[Path]:
+    """The Parquet files of a recall model. Once it is sealed, those that its manifest lists."""
+    tables, manifest = list(recall_folder.glob("*.parquet")), recall_folder.parent / MANIFEST_FILE
+    if recall_folder.name != "recall" or not manifest.exists():
+        return tables
+    listed = from_json(manifest.read_bytes())["files"]
+    return [table for table in tables if f"recall/{table.name}" in listed]
+
+
+def _checked(model: Model, *, whole: bool) -> Model:
+    for file, digest in model.manifest.files.items():
+        path = model.folder / file
+        try:
+            if not path.is_file():
+                raise _damaged(model.name, f"{file} is missing")
+            if (whole or not file.startswith("audit/")) and sha256(path) != digest:
+                raise _damaged(model.name, f"{file} was changed")
+        except OSError as error:
+            raise _damaged(model.name, f"{file} cannot be read") from error
+    _check_vectors(model)
+    return model
+
+
 def _check_vectors(model: Model) -> None:
-    codes = pl.read_parquet(model.folder / "recall" / "items.parquet", glob=False)["item_code"]
-    vectors = pl.read_parquet(model.folder / "recall" / "item_vectors.parquet", glob=False)
+    codes = pl.read_parquet(model.folder / "recall" / "items.parquet", glob=False, hive_partitioning=False)[
+        "item_code"
+    ]
+    vectors = pl.read_parquet(
+        model.folder / "recall" / "item_vectors.parquet", glob=False, hive_partitioning=False
+    )
     if not codes.is_sorted() or not codes.equals(vectors["item_code"]):
         raise _damaged(model.name, "its item vectors are not in the order of its vocabulary")
     if (vectors["vector"].list.len() != model.settings.retriever.dimensions).any():
@@ -213,11 +270,11 @@ def _damaged(name: str, fault: str) -> RecsysError:
     )
 
 
-def _digests(folder: Path, trusted: dict[str, str]) -> dict[str, str]:
+def _digests(folder: Path) -> dict[str, str]:
     # Hidden files are a file manager's, not the model's.
     files = {file.relative_to(folder).as_posix(): file for file in folder.rglob("[!.]*") if file.is_file()}
     return {
-        name: trusted.get(name) or sha256(file)
+        name: sha256(file)
         for name, file in sorted(files.items())
         if file.name not in (MANIFEST_FILE, MANIFEST_DIGEST_FILE)
     }

@@ -31,9 +31,21 @@ class Resident:
         if name not in self._open:
             model = self._models.load(name)
             self._open.clear()
-            # Its files are read when first needed, by which time it may have been removed.
             copies = self._sessions[0].scratch / "models"
-            shutil.rmtree(copies, ignore_errors=True)
-            model = model.copied_to(copies)
-            self._open[name] = [Recommender(session, model) for session in self._sessions]
+            try:
+                model = model.copied_to(copies)
+                self._open[name] = [_holding_its_files(Recommender(own, model)) for own in self._sessions]
+            finally:
+                # Files with no name are safe from a cleaner of old files, and keep no erased user on view.
+                shutil.rmtree(copies, ignore_errors=True)
         return self._open[name]
+
+    def has_lost_a_folder(self) -> bool:
+        """Whether a cleaner has removed a temporary folder, which large queries spill into."""
+        return not all(session.scratch.is_dir() for session in self._sessions)
+
+
+def _holding_its_files(recommender: Recommender) -> Recommender:
+    recommender.session.hold_mounts()
+    _ = recommender.pipeline.context.retriever
+    return recommender

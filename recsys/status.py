@@ -23,9 +23,9 @@ class Status:
 def status(warehouse: Warehouse, store: ModelStore) -> Status:
     try:
         with Session() as session, warehouse.reading(session):
-            runs = session.query("output.runs")
-            step = _next_step(session, store.all(), runs)
-            return Status(step, session.read("features.profile"), list_models(store), runs)
+            runs, models = session.query("output.runs"), store.all()
+            step = _next_step(session, models, runs)
+            return Status(step, session.read("features.profile"), list_models(store, models), runs)
     except EmptyWarehouseError:
         return Status("Load a log: recsys build-features SOURCE")
 

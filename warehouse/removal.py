@@ -1,4 +1,9 @@
-"""Removes a run, or a user's data, from the warehouse."""
+"""Removes a run, or users' data, from the warehouse."""
+
+import secrets
+from collections.abc import Sequence
+
+import polars as pl
 
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.export import resolve_run
@@ -11,14 +16,18 @@ def remove_run(warehouse: Warehouse, run_id: int) -> None:
         session.run("load.remove_run", run_id=resolve_run(session, run_id))
 
 
-def remove_user(session: Session, user_id: str) -> bool:
-    """Inside `Warehouse.writing`, delete the user's rows and rebuild the features. Says if there were any."""
-    if not session.query("load.user_rows", user_id=user_id).item():
-        return False
-    session.run("load.remove_user", user_id=user_id)
-    if session.select("from raw.events limit 1").is_empty():
-        raise RecsysError(
-            f"All the stored events are those of {user_id!r}. Delete the warehouse folder instead."
-        )
-    install(session, ["features"])
-    return True
+def remove_users(warehouse: Warehouse, user_ids: Sequence[str]) -> set[str]:
+    """Delete the users' rows, note their erasure and rebuild the features. Returns those that had rows."""
+    with Session() as session:
+        session.put("scope.erased", pl.DataFrame({"user_id": user_ids}))
+        with warehouse.writing(session):
+            found = session.query("load.user_rows")
+            session.run("load.note_erasures", secret=secrets.token_hex(32))
+            session.run("load.remove_user")
+            if session.select("from raw.events limit 1").is_empty():
+                raise RecsysError(
+                    "That would erase all the stored events. Delete the warehouse folder instead."
+                )
+            if found["is_in_features"].any():
+                install(session, ["features"])
+    return set(found["user_id"])

@@ -8,7 +8,8 @@ from tempfile import mkdtemp
 
 import polars as pl
 
-from recsys.warehouse.session import Session, literal
+from recsys.warehouse.erasure import has_erasures
+from recsys.warehouse.session import Session, parquet_scan
 
 STAGES = ("recall", "merged", "ranked", "reranked", "final")
 STAGE_TABLES = tuple(f"stages.{name}" for name in ("requests", *STAGES))
@@ -37,7 +38,7 @@ class RunRecorder:
             self._parts[part.name.partition("-")[0]].append(part)
 
     def store(self, model: str, kind: str, protocol: Mapping[str, object]) -> int:
-        """Write the run, inside `Warehouse.writing`, and return its id."""
+        """Write the run, inside `Warehouse.writing`, and return its id. Erased users are left out."""
         self._session.run(
             "load.new_run",
             model=model,
@@ -46,9 +47,25 @@ class RunRecorder:
             fingerprint=self._fingerprint,
         )
         run_id: int = self._session.row("stages.last_run")["run_id"]
+        erased = self._erased_users()
         for table, parts in self._parts.items():
-            files = ", ".join(map(literal, parts))
-            self._session.db.execute(
-                f"insert into {table} by name select {run_id} as run_id, * from read_parquet([{files}])"
-            )
+            rows = f"select {run_id} as run_id, * from {parquet_scan(parts)}"
+            columns = pl.scan_parquet(parts[0], glob=False, hive_partitioning=False).collect_schema()
+            if erased and "request_id" in columns:
+                # Rows that are inserted and then deleted would stay in the file's bytes.
+                # An evaluation's tables have no user_id, as their request id is the user's.
+                names = ["user_id", "meta.named_in(request_id)"] if "user_id" in columns else ["request_id"]
+                rows += "".join(f" anti join (select unnest($erased) as id) on {name} = id" for name in names)
+                self._session.db.execute(f"insert into {table} by name {rows}", {"erased": erased})
+            else:
+                self._session.db.execute(f"insert into {table} by name {rows}")
         return run_id
+
+    def _erased_users(self) -> list[str]:
+        requests = self._parts.get("stages.requests")
+        if not requests or not has_erasures(self._session):
+            return []
+        self._session.db.execute(
+            f"create or replace temp view recsys_requests as from {parquet_scan(requests)}"
+        )
+        return self._session.query("load.erased_since")["user_id"].to_list()

@@ -12,6 +12,8 @@ STORED_SCHEMAS = ("meta", "raw", "checks", "features", "stages", "eval")
 SCRATCH_SCHEMAS = ("incoming", "fit", "model", "scope", "work")
 
 _COMMENT = re.compile(r"^\s*--.*$", re.MULTILINE)
+# Quoted text, or else a stretch of comments and white space.
+_QUOTED_OR_GAP = re.compile(r"""('[^']*'|"[^"]*")|(?:--[^\n]*|/\*.*?\*/|\s)+""", re.DOTALL)
 _REFERENCE = re.compile(rf"\b(?:{'|'.join(STORED_SCHEMAS + SCRATCH_SCHEMAS)})\.\w+")
 _PARAMETER = re.compile(r"\$(\w+)")
 _DEFINITION = re.compile(r"create (?:or replace )?(table|view|macro)\b")
@@ -91,4 +93,6 @@ def stored_digest() -> str:
 
 
 def digest_of(chosen: Iterable[Script]) -> str:
-    return hashlib.sha256("".join(script.text for script in chosen).encode()).hexdigest()
+    """A digest of the code alone, which neither comments nor indentation change."""
+    code = _QUOTED_OR_GAP.sub(lambda match: match[1] or " ", "\n".join(script.text for script in chosen))
+    return hashlib.sha256(code.strip().encode()).hexdigest()

@@ -1,16 +1,18 @@
 """A DuckDB connection that builds scratch tables on demand and passes Polars frames in and out."""
 
+import glob
 import math
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, Self, TypeVar, cast
+from typing import Any, BinaryIO, Self, TypeVar, cast
 
 import duckdb
 import polars as pl
 
 from recsys.warehouse import limits
 from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.scratch import Scratch
 from recsys.warehouse.scripts import SCRATCH_SCHEMAS, schema_of, scripts
 
 T = TypeVar("T")
@@ -35,6 +37,12 @@ def literal(text: str | Path) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
+def parquet_scan(files: Iterable[Path]) -> str:
+    """SQL that reads just these files, with no `*` in a path taken for a pattern and no `k=v` for a column."""
+    paths = ", ".join(literal(glob.escape(str(file))) for file in files)
+    return f"read_parquet([{paths}], hive_partitioning = false)"
+
+
 class Session:
     """Runs scripts like a small build system.
 
@@ -44,11 +52,15 @@ class Session:
 
     def __init__(self, share: float = 1.0) -> None:
         """`share` is its part of the process's threads and memory, when several work at once."""
-        self._scratch = TemporaryDirectory(prefix="recsys-")
-        self.scratch = Path(self._scratch.name)
+        self._scratch = Scratch()
+        self.scratch = self._scratch.path
         self.threads = max(int(share * limits.threads()), 1)
         self.db = duckdb.connect(
-            config={"temp_directory": str(self.scratch / "spill"), "threads": self.threads}
+            config={
+                "temp_directory": str(self.scratch / "spill"),
+                "threads": self.threads,
+                "autoinstall_known_extensions": False,
+            }
         )
         self._share = share
         self.leave_memory(0, "")
@@ -59,7 +71,8 @@ class Session:
         self._parameters: dict[str, Any] = {}
         self._made_from: dict[str, frozenset[str]] = {}
         self._memos: dict[str, Any] = {}
-        self._mounts: dict[str, Path] = {}
+        self._mounts: dict[str, Path | BinaryIO] = {}
+        self._held_files = ExitStack()
         self._statements: dict[str, list[duckdb.Statement]] = {}
 
     def __enter__(self) -> Self:
@@ -70,7 +83,8 @@ class Session:
 
     def close(self) -> None:
         self.db.close()
-        self._scratch.cleanup()
+        self._held_files.close()
+        self._scratch.close()
 
     def leave_memory(self, needed: float, purpose: str) -> None:
         """Under a memory limit, keep DuckDB out of the bytes that other libraries need for this purpose."""
@@ -125,7 +139,7 @@ class Session:
 
     def read(self, table: str) -> pl.DataFrame:
         if table in self._mounts and table not in self._made_from:  # Vectors need no copy in DuckDB.
-            return pl.read_parquet(self._mounts[table], glob=False)
+            return self._mounted_rows(table)
         self.need(table)
         if schema_of(table) == "work":  # Small, and often read several times in one batch.
             return self.memo(f"rows of {table}", [table], lambda: self.select(f"from {table}"))
@@ -165,8 +179,11 @@ class Session:
         if table in self._made_from or schema_of(table) not in SCRATCH_SCHEMAS:
             return
         if table in self._mounts:
-            source = literal(self._mounts[table])
-            self.db.execute(f"create or replace table {table} as from read_parquet({source})")
+            if isinstance(file := self._mounts[table], Path):
+                self.db.execute(f"create or replace table {table} as from {parquet_scan([file])}")
+            else:
+                recsys_supplied = self._mounted_rows(table).__arrow_c_stream__()  # noqa: F841
+                self.db.execute(f"create or replace table {table} as from recsys_supplied")
             self._made_from[table] = frozenset()
         elif table in scripts():
             self.run(table)
@@ -183,6 +200,13 @@ class Session:
         """Let a Parquet file stand for a scratch table. It is read when first needed."""
         self.forget(table)
         self._mounts[table] = parquet
+
+    def hold_mounts(self) -> None:
+        """Open the newly mounted files now, so that they can be deleted. Those held earlier are let go."""
+        self._held_files.close()
+        for table, file in self._mounts.items():
+            if isinstance(file, Path):
+                self._mounts[table] = self._held_files.enter_context(file.open("rb"))
 
     def is_mounted(self, table: str) -> bool:
         return table in self._mounts
@@ -203,6 +227,11 @@ class Session:
         self._memos.pop(name, None)
         for dependent in [table for table, sources in self._made_from.items() if name in sources]:
             self.forget(dependent)
+
+    def _mounted_rows(self, table: str) -> pl.DataFrame:
+        if not isinstance(file := self._mounts[table], Path):
+            file.seek(0)
+        return pl.read_parquet(file, glob=False, hive_partitioning=False)
 
     def _supply(self, table: str, query: str, frame: pl.DataFrame, arguments: dict[str, object]) -> None:
         (statement,) = self._parsed(f"create or replace table {table} as {query}")

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from recsys.warehouse.scripts import STORED_SCHEMAS, Script, in_dependency_order, schema_of, scripts
-from recsys.warehouse.session import Session, literal
+from recsys.warehouse.session import Session, parquet_scan
 
 EVENTS = "features.events"
 # Requests reach a shard with their cursors, and its events come in files of their own.
@@ -40,9 +40,8 @@ def open_shard(session: Session, folder: Path, shard: int, extra: Sequence[str])
             folder / f"{script.name}.parquet",
             *(folder / script.name / f"shard={shard}").glob("*.parquet"),
         ]
-        scan = f"read_parquet([{', '.join(map(literal, files))}], hive_partitioning = false)"
         session.db.execute(
-            f"create {'table' if script.name == EVENTS else 'view'} {script.name} as from {scan}"
+            f"create {'table' if script.name == EVENTS else 'view'} {script.name} as from {parquet_scan(files)}"
         )
     for name in extra:
         session.mount(name, folder / f"{name}.parquet")

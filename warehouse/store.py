@@ -1,5 +1,6 @@
 """The warehouse folder: opening its DuckDB file, waiting for its lock, and its format version."""
 
+import re
 import shutil
 import time
 from collections.abc import Iterable, Iterator
@@ -12,6 +13,7 @@ import duckdb
 
 from recsys.warehouse.digests import stamps
 from recsys.warehouse.errors import EmptyWarehouseError, LockedError, RecsysError
+from recsys.warehouse.rewriting import rewrite
 from recsys.warehouse.scripts import STORED_SCHEMAS, in_dependency_order, stored_digest
 from recsys.warehouse.session import Session, literal
 
@@ -21,6 +23,9 @@ LOCK_WAIT_SECONDS = 10.0
 STORAGE_VERSION = "v1.4.0"
 # File locks belong to the process, so its own threads take turns at a warehouse instead.
 _TURNS: dict[Path, RLock] = {}
+_DETACH = "use memory; detach database if exists warehouse"
+# How DuckDB says that a file is held, and by whom. The second wording is that of Windows.
+_HELD = re.compile(r"(?:Conflicting lock|File is already open)(?:(?: is held)? in\s+(.*?\(PID \d+\)))?")
 
 
 class Warehouse:
@@ -35,7 +40,7 @@ class Warehouse:
     @contextmanager
     def reading(self, session: Session) -> Iterator[None]:
         """Attach the warehouse read-only, first bringing its definitions up to this release."""
-        self._require_file()
+        self.require_file()
         with self._turn, self._attached(session, "read_only"):
             if self._stored_digest(session, required=True) == stored_digest():
                 yield
@@ -51,7 +56,7 @@ class Warehouse:
         if create:
             self.folder.mkdir(parents=True, exist_ok=True)
         else:
-            self._require_file()
+            self.require_file()
         options = "read_write" if self.file.exists() else f"storage_version {literal(STORAGE_VERSION)}"
         with self._turn, self._attached(session, options):
             digest = self._stored_digest(session, required=not create)
@@ -71,14 +76,17 @@ class Warehouse:
 
         What `session` writes to a `writable` copy is gone after the block.
         """
-        self._require_file()
+        self.require_file()
         copy = Warehouse(Path(mkdtemp(dir=session.scratch)), is_private=True)
         with self._turn:
             with self._attached(session, "read_only"):
                 self._stored_digest(session, required=True)
                 settled = self.stamp()
             # A large copy takes longer than a writer waits, so it is locked only if one got in between.
-            self._copy_to(copy)
+            try:
+                self._copy_to(copy)
+            except PermissionError:  # Windows lets nobody read a file that a writer has open.
+                settled = []
             if self.stamp() != settled:
                 with self._attached(session, "read_only"):
                     self._copy_to(copy)
@@ -93,7 +101,12 @@ class Warehouse:
                 shutil.rmtree(copy.folder, ignore_errors=True)
             yield
 
-    def stamp(self) -> list[tuple[int, int, int]]:
+    def wipe_deleted_rows(self) -> None:
+        """Replace the file, in one rename, with one that holds only what is stored now."""
+        with Session() as session, self._turn, self._attached(session, "read_write"):
+            rewrite(session, self.file)
+
+    def stamp(self) -> list[tuple[int, ...]]:
         """A value that changes with every write."""
         return stamps([self.file, self._log])
 
@@ -108,7 +121,7 @@ class Warehouse:
             shutil.copyfile(self._log, other._log)
         shutil.copyfile(self.file, other.file)
 
-    def _require_file(self) -> None:
+    def require_file(self) -> None:
         if not self.file.exists():
             raise self._empty()
 
@@ -136,22 +149,30 @@ class Warehouse:
     def _attached(self, session: Session, options: str) -> Iterator[None]:
         file, deadline = self.file, time.monotonic() + LOCK_WAIT_SECONDS
         while True:
+            identity = self._identity()
             try:
                 session.db.execute(f"attach {literal(file)} as warehouse ({options}); use warehouse")
-                break
             except duckdb.Error as error:
-                if "Conflicting lock" not in str(error):
+                if not (held := _HELD.search(str(error))):
                     raise RecsysError(f"Cannot open {file}: {error}") from error
                 if time.monotonic() > deadline:
-                    holder = str(error).partition("Conflicting lock is held in ")[2].partition(". ")[0]
+                    holder = held[1] or "another process"
                     raise LockedError(f"{file} is in use by {holder}. Close that, then try again.") from error
                 time.sleep(0.1)
+                continue
+            # DuckDB opens a file and then locks it. An erasure may have replaced it in between.
+            if identity in (None, self._identity()):
+                break
+            session.db.execute(_DETACH)
         try:
             yield
         finally:
             # After a fatal error, such as a full disk, DuckDB refuses every statement.
             with suppress(duckdb.FatalException):
-                session.db.execute("use memory; detach warehouse")
+                session.db.execute(_DETACH)
+
+    def _identity(self) -> int | None:
+        return self.file.stat().st_ino if self.file.exists() else None
 
 
 def install(session: Session, schemas: Iterable[str]) -> None:

@@ -35,27 +35,34 @@ def runs(form: FormatOption = None, warehouse: WarehouseOption = DEFAULT_WAREHOU
 def remove(
     model: Annotated[str | None, typer.Option(help="A model's folder. Its runs stay.")] = None,
     run: Annotated[int | None, typer.Option(help="A run's stages and metrics.")] = None,
-    user: Annotated[str | None, typer.Option(help="A user's events, attributes and lists.")] = None,
+    user: Annotated[list[str] | None, typer.Option(help="Erase all about this user; repeatable.")] = None,
+    users: Annotated[
+        Path | None,
+        typer.Option(help="Erase the users of a file: one id a line, or a table with a user column."),
+    ] = None,
     warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
 ) -> None:
-    """Delete a model, a run or a user's data."""
-    if [model, run, user].count(None) != 2:
-        raise RecsysError("Pass exactly one of --model NAME, --run ID and --user ID.")
+    """Delete a model, a run or users' data."""
+    if [model, run, user or users].count(None) != 2:
+        raise RecsysError("Pass exactly one of --model NAME, --run ID, and --user ID or --users FILE.")
     project = connect(warehouse)
     if model is not None:
         project.remove_model(model)
     if run is not None:
         project.remove_run(run)
-    if user is not None:
-        project.remove_user(user)
+    if user or users:
+        project.remove_user(user or (), users=users)
     print("Removed.")
 
 
 def export(
     folder: Annotated[Path, typer.Argument(help="Where the files go.")],
     run: Annotated[int | None, typer.Option(help="The run's id. Default: the newest.")] = None,
+    user: Annotated[
+        str | None, typer.Option(help="Write all that is stored about this user instead.")
+    ] = None,
     warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
 ) -> None:
-    """Write each stage of a run as a CSV file."""
-    for file in connect(warehouse).export(folder, run=run):
+    """Write each stage of a run, or a user's data, as CSV files."""
+    for file in connect(warehouse).export(folder, run=run, user=user):
         print(file)

@@ -1,6 +1,5 @@
 """Trains a model, from a snapshot of the warehouse into a new model folder."""
 
-import shutil
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -12,6 +11,7 @@ from recsys.budget import Budget
 from recsys.channels import CHANNELS
 from recsys.cluster import Cluster
 from recsys.context import Context
+from recsys.erasing import ErasureWatch
 from recsys.extras import require
 from recsys.model_folder import Manifest, Model, ModelStore
 from recsys.pipeline import EVERYTHING, TRAIN
@@ -58,6 +58,7 @@ def train(
     if name is not None:
         store.check_new_name(name)
     _check_parts(settings)
+    erasures = ErasureWatch(warehouse)
     with Session() as session, warehouse.snapshot(session), store.draft() as draft:
         summary = session.row("features.summary")
         session.leave_memory(FIXED_BYTES + BYTES_PER_ITEM * summary["items"], "Training on this catalogue")
@@ -84,7 +85,8 @@ def train(
             sizes={size: summary[size] for size in ("events", "users", "items")},
             training=record,
         )
-        return store.publish(draft, name, manifest)
+        with erasures.publishing(session, draft):
+            return store.publish(draft, name, manifest)
 
 
 def prepare(session: Session, settings: Settings) -> pl.DataFrame:
@@ -148,6 +150,5 @@ def _copy_recall_models(session: Session, source: Model, draft: Path, settings: 
             f"The recall stage of {source.name!r} was fitted with other settings: {', '.join(changed)}. "
             "Pass the same ones, or train without --recall-from."
         )
-    for part in ("audit", "recall"):
-        shutil.copytree(source.folder / part, draft / part)
+    source.copy_parts(("audit", "recall"), draft)
     return {part: source.manifest.training[part] for part in ("audit_recall", "recall")}

@@ -1,9 +1,13 @@
--- One row: whether the stored log or any run mentions a user.
-select $user_id in (
-    select user_id from features.users
+-- One row per user of `scope.erased` that the stored log or a run mentions.
+select user_id, bool_or(mentions.is_in_features) as is_in_features
+from (
+    select user_id, true as is_in_features from features.users
     union all
-    select user_id from stages.requests
+    select user_id, false as is_in_features from stages.requests
     union all
-    select user_id from raw.rejected_events
-    where user_id is not null
-) as is_mentioned;
+    select meta.named_in(request_id) as user_id, false as is_in_features from stages.requests
+    union all
+    select user_id, false as is_in_features from raw.rejected_events
+) as mentions
+semi join scope.erased using (user_id)
+group by user_id;
