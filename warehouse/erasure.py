@@ -25,6 +25,7 @@ def drop_erased(session: Session, staged_user_tables: Iterable[str]) -> int:
                 f"where staged.user_id = erased.user_id and {condition}",
                 {"named": table},
             ).fetchall()[0][0]
+        for table in conditions:
             size = f"select count(*) from {table}"
             if second.execute(size).fetchall() != session.db.execute(size).fetchall():
                 raise RuntimeError(f"The transaction read `incoming` before erased users left {table}.")

@@ -38,7 +38,7 @@ def literal(text: str | Path) -> str:
 
 
 def parquet_scan(files: Iterable[Path]) -> str:
-    """SQL that reads just these files, with no `*` in a path taken for a pattern and no `k=v` for a column."""
+    """SQL that reads just these files: a `*` in a path is no pattern, and a `k=v` no column."""
     paths = ", ".join(literal(glob.escape(str(file))) for file in files)
     return f"read_parquet([{paths}], hive_partitioning = false)"
 

@@ -40,9 +40,8 @@ def open_shard(session: Session, folder: Path, shard: int, extra: Sequence[str])
             folder / f"{script.name}.parquet",
             *(folder / script.name / f"shard={shard}").glob("*.parquet"),
         ]
-        session.db.execute(
-            f"create {'table' if script.name == EVENTS else 'view'} {script.name} as from {parquet_scan(files)}"
-        )
+        kind = "table" if script.name == EVENTS else "view"
+        session.db.execute(f"create {kind} {script.name} as from {parquet_scan(files)}")
     for name in extra:
         session.mount(name, folder / f"{name}.parquet")
 

@@ -1,4 +1,5 @@
--- Deletes the users of `scope.erased` from the log and every run. An evaluation's request id is its user's id.
+-- Deletes the users of `scope.erased` from the log and every run.
+-- An evaluation's request id is its user's id.
 delete from eval.baselines
 where request_id in (select erased.user_id from scope.erased);
 

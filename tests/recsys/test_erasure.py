@@ -27,11 +27,13 @@ USER = "zq7-secret"
 
 @pytest.fixture
 def folder(released, tmp_path, monkeypatch):
-    """The released warehouse, in which user 7 is called USER."""
+    """The released warehouse, in which user 7 is called USER, and has the evaluation of another."""
     (tmp_path / "tmp").mkdir()
     monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
     monkeypatch.setattr(tempfile, "tempdir", None)
     with connect(released, read_only=False) as db:
+        (evaluated,) = db.sql("select min(request_id) from eval.baselines").fetchone()
+        db.execute("update eval.baselines set request_id = '7' where request_id = ?", [evaluated])
         named = "select schema_name, table_name, column_name from duckdb_columns() semi join duckdb_tables() "
         for schema, table, column in db.sql(f"{named} using (table_oid)").fetchall():
             if column in ("user_id", "request_id"):
@@ -191,7 +193,7 @@ def test_only_events_from_before_the_erasure_are_left_out_even_of_a_user_who_was
             assert session.select("select user_id, occurred_at from incoming.events").rows() == staged[1:]
 
 
-def test_a_run_that_was_under_way_leaves_the_user_out(folder, monkeypatch):
+def test_a_run_that_was_under_way_leaves_the_user_out(folder):
     project, warehouse = Recsys(folder), Warehouse(folder)
     with Session() as session:
         with warehouse.reading(session):
@@ -200,7 +202,10 @@ def test_a_run_that_was_under_way_leaves_the_user_out(folder, monkeypatch):
                 recorder.add(
                     table, session.select(f"select * exclude (run_id) from {table} where run_id = 1")
                 )
-        assert rows(folder, f"from eval.baselines where request_id = '{USER}'")
+            recorder.add(
+                "stages.requests",
+                session.select("select * exclude (run_id) from stages.requests where run_id = 2"),
+            )
         project.remove_user(USER)
         with warehouse.writing(session):
             recorder.store("holdout", "evaluate", {})
@@ -230,6 +235,7 @@ def test_a_training_that_was_under_way_leaves_the_user_out(folder, monkeypatch):
         return {}
 
     def fit_recall_models(audit, served):
+        served.session.need("fit.learnable")
         store.load("classic").copy_parts(("audit", "recall"), served.recall_folder.parent)
         return store.load("classic").manifest.training
 

@@ -78,7 +78,7 @@ def test_stray_and_damaged_folders_are_skipped_and_listed(released, caplog):
     manifest = models / "mf" / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 99}))
     with caplog.at_level(logging.INFO, "recsys"), project.service() as service:
-        assert service.health().model == "classic"
+        assert service.health().model == "holdout"
     assert "'serving' is damaged" in caplog.text
     assert len(project.recommend("1", k=3)) == 3
     damaged = project.status().models.filter(kind="damaged")["model"]
@@ -153,6 +153,7 @@ def test_odd_characters_in_folders_are_only_names(released, temporary):
     assert Recsys(moved).recommend("1", k=3, record=True).equals(expected)
     assert Recsys(moved).sql("select distinct user_id from stages.final where run_id = 3").item() == "1"
     with Session() as session, Session() as shard, Warehouse(moved).reading(session):
+        session.set(**ModelStore(moved / "models").load("serving").settings.sql_parameters())
         shards.spread(session, pl.DataFrame({"user_key": [1], "last_seq": [1500]}), 1, session.scratch, [])
         shards.open_shard(shard, session.scratch, 0, [])
         assert shard.select("select count(distinct user_id) from features.users").item() == 60
