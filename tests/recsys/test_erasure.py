@@ -32,7 +32,7 @@ def folder(released, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
     monkeypatch.setattr(tempfile, "tempdir", None)
     with connect(released, read_only=False) as db:
-        (evaluated,) = db.sql("select min(request_id) from eval.baselines").fetchone()
+        evaluated = db.sql("select min(request_id) from eval.baselines").fetchall()[0][0]
         db.execute("update eval.baselines set request_id = '7' where request_id = ?", [evaluated])
         named = "select schema_name, table_name, column_name from duckdb_columns() semi join duckdb_tables() "
         for schema, table, column in db.sql(f"{named} using (table_oid)").fetchall():

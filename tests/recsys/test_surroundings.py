@@ -16,7 +16,7 @@ import polars as pl
 import pytest
 
 from recsys import Recsys, RecsysError, Request
-from recsys.model_folder import own_tables
+from recsys.model_folder import ModelStore, own_tables
 from recsys.warehouse import shards, store
 from recsys.warehouse.digests import stamps
 from recsys.warehouse.errors import LockedError
