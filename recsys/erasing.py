@@ -13,7 +13,7 @@ from recsys.scrubbing import scrub, scrub_models
 from recsys.warehouse import scratch
 from recsys.warehouse.digests import stamps
 from recsys.warehouse.errors import LockedError, RecsysError
-from recsys.warehouse.removal import remove_users
+from recsys.warehouse.removal import remove_users, stored_spellings
 from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
 
@@ -24,7 +24,7 @@ def erase(warehouse: Warehouse, user_ids: Sequence[str]) -> None:
     """Each step can be repeated, so a second try finishes what a kill interrupted."""
     if not user_ids or not all(user_ids):
         raise RecsysError("Name at least one user to erase, and no empty id.")
-    warehouse.require_file()
+    user_ids = stored_spellings(warehouse, user_ids)
     with _turn(warehouse):
         state = _state_file(warehouse)
         is_second_try = state.exists() and state.read_text(encoding="utf-8") == _UNFINISHED

@@ -9,6 +9,7 @@ from recsys.model_folder import ModelStore
 from recsys.scrubbing import UNREADABLE, scan
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.export import replacing, to_csv
+from recsys.warehouse.removal import stored_spellings
 from recsys.warehouse.runs import STAGE_TABLES
 from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
@@ -21,6 +22,7 @@ _KEYS = dict.fromkeys(_BY_USER, "user_id") | dict.fromkeys(_BY_REQUEST, "request
 
 def export_user(warehouse: Warehouse, folder: Path, user_id: str) -> list[Path]:
     """Empty tables are written too, so that no file of an earlier export passes for this user's."""
+    (user_id,) = stored_spellings(warehouse, [user_id])
     with Session() as session, warehouse.reading(session):
         tables = {
             table.replace(".", "-"): session.select(f"from {table} where {key} = ?", user_id)

@@ -7,6 +7,7 @@ import polars as pl
 
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.export import resolve_run
+from recsys.warehouse.readers.spelling import as_stored
 from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse, install
 
@@ -14,6 +15,12 @@ from recsys.warehouse.store import Warehouse, install
 def remove_run(warehouse: Warehouse, run_id: int) -> None:
     with Session() as session, warehouse.writing(session):
         session.run("load.remove_run", run_id=resolve_run(session, run_id))
+
+
+def stored_spellings(warehouse: Warehouse, user_ids: Sequence[str]) -> list[str]:
+    """The ids as the warehouse spells them, which may be `7.0` for `7`."""
+    with Session() as session, warehouse.reading(session):
+        return as_stored(session, pl.DataFrame({"user_id": user_ids}), "user")["user_id"].to_list()
 
 
 def remove_users(warehouse: Warehouse, user_ids: Sequence[str]) -> set[str]:

@@ -40,7 +40,7 @@ class Warehouse:
     @contextmanager
     def reading(self, session: Session) -> Iterator[None]:
         """Attach the warehouse read-only, first bringing its definitions up to this release."""
-        self.require_file()
+        self._require_file()
         with self._turn, self._attached(session, "read_only"):
             if self._stored_digest(session, required=True) == stored_digest():
                 yield
@@ -56,7 +56,7 @@ class Warehouse:
         if create:
             self.folder.mkdir(parents=True, exist_ok=True)
         else:
-            self.require_file()
+            self._require_file()
         options = "read_write" if self.file.exists() else f"storage_version {literal(STORAGE_VERSION)}"
         with self._turn, self._attached(session, options):
             digest = self._stored_digest(session, required=not create)
@@ -76,7 +76,7 @@ class Warehouse:
 
         What `session` writes to a `writable` copy is gone after the block.
         """
-        self.require_file()
+        self._require_file()
         copy = Warehouse(Path(mkdtemp(dir=session.scratch)), is_private=True)
         with self._turn:
             with self._attached(session, "read_only"):
@@ -121,7 +121,7 @@ class Warehouse:
             shutil.copyfile(self._log, other._log)
         shutil.copyfile(self.file, other.file)
 
-    def require_file(self) -> None:
+    def _require_file(self) -> None:
         if not self.file.exists():
             raise self._empty()
 

@@ -11,7 +11,7 @@ using (
     from scope.erased
     cross join meta.erasure_key
     left join raw.events on erased.user_id = events.user_id
-    group by erasure_key.secret, erased.user_id
+    group by all
 ) as noted on erasures.user_hash = noted.user_hash
 when matched then update set erased_at = greatest(erasures.erased_at, noted.erased_at)
 when not matched then insert (user_hash, erased_at) values (noted.user_hash, noted.erased_at);

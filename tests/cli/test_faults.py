@@ -77,7 +77,7 @@ def test_a_signal_leaves_everything_as_it_was(warehouse, command, signal):
 
 def test_ctrl_c_inside_a_query_undoes_its_writes(warehouse):
     timer = "threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()"
-    prelude = after("recsys.warehouse.store:Warehouse.require_file", timer)
+    prelude = after("recsys.warehouse.store:Warehouse._require_file", timer)
     endless = "delete from raw.events; select max(hash(range)) from range(100_000_000_000_000)"
     before = state(warehouse)
     assert "Traceback" not in run(warehouse, "sql", "--write", endless, status=130, prelude=prelude).stderr

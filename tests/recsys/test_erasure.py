@@ -164,6 +164,14 @@ def test_users_are_listed_in_a_file(released, tmp_path, text):
     assert rows(released, "select min(user_id::int), count(*) from features.users") == [(3, 58)]
 
 
+def test_an_id_that_is_stored_as_a_float_is_erased(released):
+    project = Recsys(released)
+    respell = "update {} set user_id = '7.0' where user_id = '7';"
+    project.sql("".join(map(respell.format, ("raw.events", "raw.users", "features.users"))), write=True)
+    project.remove_user(7)
+    assert rows(released, "from features.users where user_id like '7%'") == []
+
+
 def test_a_list_of_items_erases_nobody(released, tmp_path):
     (tmp_path / "items.csv").write_text("item_id\n1\n2\n")
     with pytest.raises(RecsysError, match="user"):
