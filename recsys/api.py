@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Set as AbstractSet
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from threading import RLock
@@ -313,7 +314,10 @@ class Recsys:
 
         `users` is a list of ids, a file with one id a line, or a table with a user column.
         """
-        listed = users if isinstance(users, list | tuple | set | None) else read_user_ids(_expanded(users))
+        if users is None or (isinstance(users, Sequence | AbstractSet) and not isinstance(users, str)):
+            listed = users
+        else:
+            listed = read_user_ids(_expanded(users))
         user_ids = list(dict.fromkeys(map(as_text, [*several(user), *more, *(listed or ())])))
         self.close()
         erase(self._warehouse, user_ids)
@@ -346,7 +350,8 @@ def _path(location: Location) -> Path:
 
 def _expanded(given: T) -> T:
     """A path with its `~` expanded, as a shell would. Anything else is returned as it is."""
-    if isinstance(given, str | os.PathLike) and os.fspath(given).startswith("~"):
+    location: object = given
+    if isinstance(location, str | os.PathLike) and os.fspath(location).startswith("~"):
         # Unlike Path's method, this leaves a name such as `~draft.csv` alone.
-        return cast("T", os.path.expanduser(given))  # noqa: PTH111
+        return cast("T", os.path.expanduser(location))  # noqa: PTH111
     return given
