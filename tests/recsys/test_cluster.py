@@ -26,12 +26,14 @@ def nodes():
 
 
 def assert_equal_runs(warehouse, first, second):
+    """But for the moment at which each run judged availability, which is the real clock's."""
     for table in (*STAGE_TABLES, "stages.catalogue"):
         one, other = (
             Recsys(warehouse).sql(f"select * exclude (run_id) from {table} where run_id = {run} order by all")
             for run in (first, second)
         )
         assert len(one)
+        one, other = (frame.drop("shown_at", strict=False) for frame in (one, other))
         assert_frame_equal(one, other, abs_tol=1e-5)
 
 
@@ -86,3 +88,14 @@ def test_the_rankers_lists_are_the_same_from_a_cluster(nodes, live_copy):
 
 def test_a_missing_shared_folder_is_named(nodes, live, tmp_path):
     assert "absent" in refusal(live, "recommend", "--all", "--engine", "ray", "--shared", tmp_path / "absent")
+
+
+def test_sigterm_on_a_cluster_removes_the_shared_folder(nodes, released):
+    prelude = """
+import signal
+from recsys.warehouse import shards
+shards.spread = lambda *_: signal.raise_signal(signal.SIGTERM)
+"""
+    result = run(released, "recommend", "--all", "--engine", "ray", status=143, prelude=prelude)
+    assert "Traceback" not in result.stderr
+    assert not any(released.glob(".ray-*"))
