@@ -215,7 +215,7 @@ def test_what_cannot_be_an_id_is_refused(read, source, message):
 
 def test_lists_requests_and_arguments_spell_ids_alike(session, tmp_path):
     file = tmp_path / "input.csv"
-    for text in ("1.0\n2.0\n", "item_id\n1.0\n2.0\n", "Blocked items\n\nitem_id\n1\n2\n"):
+    for text in ("1.0\n2.0\n", "item_id\n1.0\n2.0\n", 'Blocked items\n""\nitem_id\n1\n2\n'):
         file.write_text(text)
         assert read_item_ids(session, file) == ["1", "2"]
     file.write_text("user_id,item_id,rank\n1.0,2.0,1\n")

@@ -74,7 +74,7 @@ def _bare_ids(path: Path) -> list[str] | None:
     }:
         return None
     with explained(str(path)), open_text(path, "utf-8") as text:
-        lines = [line.strip() for line in text if line.strip() and not line.startswith(FENCE)]
+        lines = [line for line in map(str.strip, text) if line.strip('"') and not line.startswith(FENCE)]
     # Titles may stand above a header. No id is taken for one, as it would drop out of the list.
     top = next((line for line in lines[:HEADER_WITHIN_LINES] if _ITEM.matches([line]) or " " not in line), "")
     is_header = _ITEM.matches(lines[:1]) or (_ITEM.matches([top]) and plain(top).endswith("id"))
