@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, FiniteFloat, ValidationError
+from pydantic import BaseModel, ConfigDict, FiniteFloat, ValidationError, field_validator
 
 from recsys.warehouse.errors import RecsysError
 
 Role = Literal["category", "multi", "number", "text", "id", "vector"]
 EVENT_LISTS = ("liked_events", "unliked_events", "ignored_events")
-# These describe one file. Reused on another, they could misread it without any error.
-NOT_STORED = {"encoding", "delimiter", "quote", "header"}
+# These describe one load. Reused on another, they could misread it without any error.
+NOT_STORED = {"encoding", "delimiter", "quote", "header", "reject_invalid", "keep_catalogue"}
 
 
 def flag(option: str) -> str:
@@ -29,10 +29,13 @@ class SourceOptions(BaseModel):
     event_column: str | None = None
     event_id_column: str | None = None
     quantity_column: str | None = None
+    order_column: str | None = None
     title_column: str | None = None
     items_id_column: str | None = None
     users_id_column: str | None = None
     genre_column: str | None = None
+    ignored_columns: list[str] = []
+    real_ids: list[str] = []
     roles: dict[str, Role] = {}
     filter: str | None = None
     rating_scale: tuple[FiniteFloat, FiniteFloat] | None = None
@@ -46,10 +49,16 @@ class SourceOptions(BaseModel):
     time_format: str | None = None
     split: Literal["leave-last-out", "time"] | None = None
     reject_invalid: bool = False
+    keep_catalogue: bool | None = None
     encoding: str = "utf-8"
     delimiter: str | None = None
     quote: Literal["double", "backslash", "none"] | None = None
     header: list[str] = []
+
+    @field_validator("quote", mode="before")
+    @classmethod
+    def _quote_style(cls, value: object) -> object:
+        return "none" if value == "" else "double" if value == '"' else value
 
     @classmethod
     def parse(cls, values: Mapping[str, object]) -> Self:
@@ -69,11 +78,13 @@ class SourceOptions(BaseModel):
         return options.model_copy(update=lists)
 
     def over(self, earlier: Self) -> Self:
-        """These options, with earlier ones filling the gaps. Roles and event types add up."""
+        """These options, with earlier ones filling the gaps. Roles and lists add up."""
         values = earlier.model_dump(exclude_unset=True) | self.model_dump(exclude_unset=True)
         remapped = {kind for name in EVENT_LISTS for kind in getattr(self, name)}
         for name in EVENT_LISTS:
             values[name] = [*(set(getattr(earlier, name)) - remapped), *getattr(self, name)]
+        for name in ("ignored_columns", "real_ids"):
+            values[name] = sorted({*getattr(earlier, name), *getattr(self, name)})
         return self.parse(values | {"roles": earlier.roles | self.roles})
 
     def with_defaults(self, **defaults: Any) -> Self:

@@ -10,7 +10,15 @@ from recsys.cli.options import DEFAULT_WAREHOUSE, ConfigOption, WarehouseOption,
 from recsys.cli.terminal import printable
 
 HIGH_REPEAT_SHARE = 0.2
-COMMA_SEPARATED = ("liked_events", "unliked_events", "ignored_events", "rating_scale", "header")
+COMMA_SEPARATED = (
+    "liked_events",
+    "unliked_events",
+    "ignored_events",
+    "rating_scale",
+    "header",
+    "ignored_columns",
+    "real_ids",
+)
 
 Text = str | None
 
@@ -34,6 +42,13 @@ def build_features(
     replace: Annotated[
         bool, typer.Option("--replace", help="Drop stored events that the source lacks.")
     ] = False,
+    keep_catalogue: Annotated[
+        bool | None,
+        typer.Option(
+            "--keep-catalogue/--drop-catalogue",
+            help="Keep or drop stored items and users. Default: keep them, unless the log is another one.",
+        ),
+    ] = None,
     config: ConfigOption = None,
     split: Annotated[Text, _option("KIND", "leave-last-out (for MovieLens) or time (otherwise).")] = None,
     user_column: Annotated[Text, _option("NAME", "Column of user ids.")] = None,
@@ -43,10 +58,13 @@ def build_features(
     event_column: Annotated[Text, _option("NAME", "Column of event types; '' for none.")] = None,
     event_id_column: Annotated[Text, _option("NAME", "Column of unique event ids; '' for none.")] = None,
     quantity_column: Annotated[Text, _option("NAME", "Column of quantities; '' for none.")] = None,
+    order_column: Annotated[Text, _option("NAME", "Column of order ids; '' for none.")] = None,
     title_column: Annotated[Text, _option("NAME", "Column of item titles, in the log or the items.")] = None,
     items_id_column: Annotated[Text, _option("NAME", "Id column of the item file.")] = None,
     users_id_column: Annotated[Text, _option("NAME", "Id column of the user file.")] = None,
     genre_column: Annotated[Text, _option("NAME", "Item attribute that serves as genre.")] = None,
+    ignored_columns: Annotated[Text, _option("A,B", "Columns that only look like feedback.")] = None,
+    real_ids: Annotated[Text, _option("A,B", "Ids that only look like missing ones, such as NA.")] = None,
     role: Annotated[
         list[str] | None, _option("NAME=ROLE", "category, multi, number, text, id or vector. Repeatable.")
     ] = None,
@@ -115,8 +133,11 @@ def _report(built: dict[str, Any], *, append: bool) -> Iterator[str]:
         "filtered_rows": "Filtered out {:,} rows.",
         "ignored_rows": "Ignored {:,} rows for their event type or quantity.",
         "rejected_rows": "Rejected {:,} invalid rows: see raw.rejected_events.",
+        "erased_rows": "Left out {:,} rows of erased users.",
+        "total_rows": "Left out {:,} rows of totals.",
     }
     yield from (text.format(built[count]) for count, text in left_out.items() if built[count])
+    yield from built["notices"]
     advice = " To recommend items again, use `recsys train --repeats`."
     share = built["repeat_share"]
     yield f"Repeats: {share:.1%} of events repeat a user's earlier item." + advice * (

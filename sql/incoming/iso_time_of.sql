@@ -1,7 +1,9 @@
 -- A time whose year comes first, as UTC. Without a zone, it is taken to be UTC already.
 create or replace macro incoming.iso_time_of(cell) as (
     coalesce(
-        try_cast(regexp_replace(cell, ' ([+-]\d\d:?\d\d)$', '\1') as timestamptz)::timestamp,
+        try_cast(
+            regexp_replace(incoming.with_offset(cell), ' ([+-]\d\d:?\d\d)$', '\1') as timestamptz
+        )::timestamp,
         try_strptime(replace(cell, '/', '-'), ['%Y-%m-%d %I:%M:%S %p', '%Y-%m-%d %I:%M %p'])
     )
 );

@@ -1,9 +1,13 @@
 -- Adds one file's rows, in order. `row_place` counts from the row below the header.
 insert into incoming.rows by name
 with numbered as (
-    select *, row_number() over () as row_place from incoming.fields
+    select * exclude (other_cells), row_number() over () as row_place from incoming.fields
 )
 
-select * exclude (is_blank), $file_number as file_number
+select
+    * exclude (first_cell),
+    $file_number as file_number,
+    regexp_matches(first_cell, '(?i)^((grand |sub)?totals?|sum|summe|gesamt\w*|totale|合计|总计|合計)($|[ :(])')
+        as says_total
 from numbered
-where not is_blank;
+where first_cell is not null;

@@ -1,5 +1,6 @@
 -- One row: whether a column's dates, such as 31/03/2024, prove that the day or the month comes first,
--- and whether all its values look like a spreadsheet's day numbers for 2000 to 2036.
+-- and whether all its values look like a spreadsheet's day numbers for 2000 to 2036, or like dates
+-- without separators that would pass for Unix times.
 with cells as (
     select columns(lambda name: name = $wanted) as cell from query_table($source)
 ),
@@ -22,5 +23,19 @@ select
         select bool_and(coalesce(try_cast(cells.cell as double) between 36526 and 50000, false))
         from cells
         where cells.cell is not null
-    ) as are_day_numbers
+    ) as are_day_numbers,
+    (
+        select
+            case
+                when bool_and(regexp_full_match(
+                        cells.cell,
+                        '(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d[0-2]\d)?'
+                        || '|[12]\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([0-2]\d[0-5]\d[0-5]\d)?'
+                        || '|(0?[1-9]|[12]\d|3[01])(0[1-9]|[12]\d|3[01])20[0-3]\d([0-2]\d[0-5]\d)?'
+                    ))
+                    then min(cells.cell)
+            end
+        from cells
+        where cells.cell is not null
+    ) as compact_example
 from dates;

@@ -10,10 +10,16 @@ select
     $low_to as low_to,
     $genre as genre_attribute,
     $unliked_events as unliked_events,
-    $options as options;
+    $options as options,
+    $layout as layout;
 
 delete from meta.attributes;
-insert into meta.attributes by name select * from incoming.attributes;
+insert into meta.attributes by name
+select
+    unnest(
+        $attributes::struct(entity varchar, attribute varchar, role varchar, separator varchar)[],
+        recursive := true
+    );
 
 insert into meta.sources by name
 select source_name, sha256 from incoming.sources

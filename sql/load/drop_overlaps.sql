@@ -1,22 +1,28 @@
 -- Drops staged events that came before: by event id, or else as the same copy of a row in an earlier file.
+-- An order or a quantity tells alike rows apart only if all of them give one.
 delete from incoming.events
 where position in (
-        with copies as (
+        with acts as (
             select
-                *,
-                row_number() over (
-                    partition by file_number, user_id, item_id, rating, occurred_at, event_type, is_return
-                    order by position
-                ) as copy_number
+                position,
+                file_number,
+                row(
+                    user_id, item_id, rating, occurred_at, event_type, is_return,
+                    case when count(order_id) over alike = count(*) over alike then order_id end,
+                    case when count(quantity) over alike = count(*) over alike then quantity end
+                ) as act
             from incoming.events
             where event_id is null
+            window alike as (partition by user_id, item_id, rating, occurred_at, event_type, is_return)
+        ),
+
+        copies as (
+            select *, row_number() over (partition by file_number, act order by position) as copy_number
+            from acts
         )
 
         select position from copies
-        qualify
-            position
-            > min(position)
-                over (partition by user_id, item_id, rating, occurred_at, event_type, is_return, copy_number)
+        qualify position > min(position) over (partition by act, copy_number)
         union all
         select position from incoming.events
         where event_id is not null

@@ -1,7 +1,4 @@
--- One row: how many stored events the staged log lacks.
+-- One row: how many stored events the staged log lacks, once the stored ones have been matched.
 select count(*) as events
-from (
-    select user_id, item_id, rating, occurred_at from raw.events
-    except all
-    select user_id, item_id, rating, occurred_at from incoming.events
-);
+from raw.events
+anti join matched_events using (position);

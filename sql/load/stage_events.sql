@@ -8,8 +8,10 @@ select
     rating,
     occurred_at,
     event_type,
-    event_id_text,
-    coalesce(quantity <= 0, false) as is_return
+    case when not incoming.may_be_no_value(event_id_text) then event_id_text end as event_id,
+    coalesce(quantity <= 0, false) as is_return,
+    case when not incoming.may_be_no_value(order_text) then order_text end as order_id,
+    quantity
 from incoming.judged
 where outcome = 'kept';
 

@@ -9,7 +9,9 @@ create or replace table incoming.rows (
     event_text varchar,
     event_id_text varchar,
     quantity_text varchar,
+    order_text varchar,
     title_text varchar,
+    says_total boolean,
     passes boolean
 );
 
@@ -22,8 +24,12 @@ create or replace table incoming.events (
     occurred_at timestamp,
     event_type varchar,
     event_id varchar,
-    is_return boolean
+    is_return boolean,
+    order_id varchar,
+    quantity double
 );
+
+create or replace table incoming.stored_ids (entity varchar, id varchar, events bigint);
 
 create or replace table incoming.titles (item_id varchar, title varchar, titled_at timestamp);
 

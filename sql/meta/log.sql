@@ -13,3 +13,5 @@ create table if not exists meta.log (
 alter table meta.log add column if not exists unliked_events varchar[];
 -- The source options as JSON, which an append reuses.
 alter table meta.log add column if not exists options varchar;
+-- The names of the columns that were read and passed over, as JSON, which an append follows.
+alter table meta.log add column if not exists layout varchar;

@@ -10,3 +10,5 @@ create table if not exists raw.events (
 alter table raw.events add column if not exists event_type varchar;
 alter table raw.events add column if not exists event_id varchar;
 alter table raw.events add column if not exists is_return boolean;
+alter table raw.events add column if not exists order_id varchar;
+alter table raw.events add column if not exists quantity double;

@@ -13,6 +13,7 @@ from support.tables import rows
 
 at = datetime.fromisoformat
 CLEAN = "user_id,item_id,rating,timestamp\n007,85123A,4.5,1711908000\n7,-9223372036854775808,2,1711908001\n"
+OF_ITEM_1 = CLEAN.replace("85123A", "1")
 STORED = [
     ("007", "85123A", 4.5, at("2024-03-31 18:00:00"), True),
     ("7", "-9223372036854775808", 2, at("2024-03-31 18:00:01"), False),
@@ -118,7 +119,7 @@ def test_item_columns_get_roles_and_types(load, tmp_path):
     items = pl.DataFrame(
         {"id": n, **item, "slug": f"s{n}", "blurb": f"About item {n}", "vec": [0.5, n]} for n in range(10)
     )
-    built = load(CLEAN, items=items)
+    built = load(OF_ITEM_1, items=items)
     roles = {
         "tags": "multi",
         "year": "number",
@@ -133,7 +134,7 @@ def test_item_columns_get_roles_and_types(load, tmp_path):
     ) == [("N", ["a", "b"], 1995, [0.5, 1], at("2024-03-31 23:59:59.999999"))]
     attributes = rows(tmp_path, "select distinct attribute from features.attributes order by all")
     assert [name for (name,) in attributes] == ["colour", "item_id", "tags", "user_id", "year"]
-    assert load(CLEAN, items=items, roles={"year": "category"})["roles"]["item"]["year"] == "category"
+    assert load(OF_ITEM_1, items=items, roles={"year": "category"})["roles"]["item"]["year"] == "category"
 
 
 def test_options_come_from_a_config_file(load, tmp_path):
@@ -188,7 +189,7 @@ def test_requests_and_id_lists(tmp_path):
 
 def test_numbers_as_spreadsheets_write_them(load, tmp_path):
     prices = ["1,250.25", "1.250,25", "1 250,25", "1250,25"]
-    load(CLEAN, items=pl.DataFrame({"id": range(4), "price": prices}))
+    load(OF_ITEM_1, items=pl.DataFrame({"id": range(4), "price": prices}))
     assert rows(tmp_path, "select distinct price from raw.items") == [(1250.25,)]
     with pytest.raises(RecsysError, match="'1,250' of 'price'"):
-        load(CLEAN, items=pl.DataFrame({"id": [1], "price": ["1,250"]}))
+        load(OF_ITEM_1, items=pl.DataFrame({"id": [1], "price": ["1,250"]}))

@@ -58,6 +58,7 @@ def listed(values: Sequence[object], most: int = 20) -> str:
 _USERS = "user|customer|visitor|member|client|account|reader|shopper|buyer|reviewer"
 _ITEMS = "item|movie|product|article|news|book|song|track|video|content|game|listing"
 _ACTS = "event|read|click|view|order|invoice|purchase|transaction|created|occurred|rated|rating|review"
+_ORDERS = ("order", "invoice", "transaction", "basket", "receipt", "purchase")
 
 USER = Field("user", ("userid", f"({_USERS})id|uid", _USERS, "username"), "--user-column")
 ITEM = Field("item", ("itemid", f"({_ITEMS})id|iid", "stockcode|sku|asin|isbn", _ITEMS), "--item-column")
@@ -72,10 +73,19 @@ TIME = Field(
 RATING = Field("rating", ("rating", "ratings|stars|score|overall|(user|book|star)rating"), "--rating-column")
 EVENT_TYPE = Field(
     "event type",
-    ("eventtype", "(event|action|behaviou?r|interaction|activity)(type|name)?|type|(is)?(click(ed)?|liked?)"),
+    (
+        "eventtype",
+        "(event|action|behaviou?r|interaction|activity)(type|name)?|type|(is)?(click(ed)?|liked?)",
+        "feedbacktype",
+    ),
     "--event-column",
 )
 EVENT_ID = Field("event id", ("eventid|interactionid",), "--event-id-column")
+ORDER = Field(
+    "order",
+    (*(document + suffix for document in _ORDERS for suffix in ("id", "number", "no")), "invoice"),
+    "--order-column",
+)
 QUANTITY = Field("quantity", ("quantity|qty",), "--quantity-column")
 _TITLES = ("title", f"({_ITEMS})(title|name)|headline")
 LOGGED_TITLE = Field("title", (*_TITLES, f"({_ITEMS})?description"), "--title-column")

@@ -1,12 +1,14 @@
 """Copies a source's events, still as text, to `incoming.rows`."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from dataclasses import field as default
 
 import duckdb
 
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.readers import columns as known
+from recsys.warehouse.readers.feedback import refuse_unread_feedback
 from recsys.warehouse.readers.tables import Source, Table, expand, opened, quoted, select_list
 from recsys.warehouse.session import Session
 from recsys.warehouse.source_options import SourceOptions
@@ -20,21 +22,46 @@ FIELDS = {
     "event": known.EVENT_TYPE,
     "event_id": known.EVENT_ID,
     "quantity": known.QUANTITY,
+    "order": known.ORDER,
     "title": known.LOGGED_TITLE,
 }
 REQUIRED = ("user", "item", "time")
+IDS = ("user", "item", "event_id", "order")
+
+
+@dataclass
+class Layout:
+    """The columns of a log's files so far. Later files follow it, so that an added column changes nothing."""
+
+    # For each field, the names that it was read from, earliest first.
+    read: dict[str, list[str]] = default(default_factory=dict)
+    passed_over: list[str] = default(default_factory=list)
+
+    def learn(self, found: Mapping[str, str], unused: Sequence[str] = ()) -> None:
+        for name, column in found.items():
+            self.read[name] = list(dict.fromkeys([*self.read.get(name, []), column]))
+        self.passed_over = sorted({*self.passed_over, *map(known.plain, unused)})
+
+    def column(self, name: str, columns: Sequence[str]) -> str | None:
+        """The one of these columns that a field was read from before."""
+        matches = (
+            match for earlier in self.read.get(name, []) for match in FIELDS[name].matches(columns, earlier)
+        )
+        return next(matches, None)
 
 
 class EventReader:
     """Gathers the files of one load, and remembers which of their columns it used."""
 
-    def __init__(self, session: Session, options: SourceOptions, *, has_items: bool) -> None:
+    def __init__(self, session: Session, options: SourceOptions, layout: Layout, *, has_items: bool) -> None:
         self._session = session
         self._options = options
         self._has_items = has_items
+        self.layout = layout
         self.files: list[str] = []
         self.columns: dict[str, str] = {}
         self.unused: dict[str, None] = {}
+        self.notices: list[str] = []
 
     def read(self, source: Source) -> None:
         for part in expand(source):
@@ -43,48 +70,81 @@ class EventReader:
 
     def add(self, table: Table) -> None:
         found = self._recognise(table)
-        fields = select_list({f"{name}_text": table.text(found.get(name)) for name in FIELDS})
+        unused = [column for column in table.columns if column not in found.values()]
+        ignored = set(map(known.plain, self._options.ignored_columns))
+        others = [column for column in unused if known.plain(column) not in ignored]
+        fields = {f"{name}_text": self._cell(table, name, found.get(name)) for name in FIELDS}
+        fields["first_cell"] = f"coalesce({', '.join(map(table.text, table.columns))})"
+        fields["other_cells"] = f"[{', '.join(map(table.text, others))}]::varchar[]"
         self._session.db.execute(
-            f"create or replace view incoming.fields as select {fields}, "
-            f"{table.is_blank} as is_blank, true as passes from incoming.source"
+            f"create or replace view incoming.fields as select {select_list(fields)}, true as passes "
+            "from incoming.source"
         )
         if self._options.filter:
-            self._filter(table, found, self._options.filter)
+            self._filter(table, found, fields, self._options.filter)
         self.files.append(table.name)
         self._session.run("load.add_rows", file_number=len(self.files))
+        if others:
+            refuse_unread_feedback(self._session, table.name, others, found, self._options)
         self.columns |= found
-        self.unused |= dict.fromkeys(column for column in table.columns if column not in found.values())
+        self.unused |= dict.fromkeys(unused)
+        self.layout.learn({name: column for name, column in found.items() if name != "title"}, unused)
+
+    def _cell(self, table: Table, name: str, column: str | None) -> str:
+        try:
+            return table.id(column) if name in IDS else table.text(column)
+        except RecsysError as error:
+            if name in REQUIRED:
+                raise
+            raise RecsysError(f"{error} Or pass {FIELDS[name].flag} ''.") from error
 
     def _named(self, field: str) -> str | None:
         named: str | None = getattr(self._options, f"{field}_column")
         return named
 
     def _score(self, row: Sequence[str]) -> int:
-        return sum(bool(field.matches(row, self._named(name))) for name, field in FIELDS.items())
+        return sum(bool(FIELDS[name].matches(row, self._wanted(name, row))) for name in FIELDS)
+
+    def _wanted(self, name: str, columns: Sequence[str]) -> str | None:
+        named = self._named(name)
+        return self.layout.column(name, columns) if named is None else named
 
     def _recognise(self, table: Table) -> dict[str, str]:
         found: dict[str, str] = {}
-        # Columns that the user named are taken first, so that no other field claims them.
-        for name in sorted(FIELDS, key=lambda name: self._named(name) is None):
-            field, named = FIELDS[name], self._named(name)
-            free = [column for column in table.columns if named or column not in found.values()]
+        # Columns that are named or remembered are taken first, so that no other field claims them.
+        for name in sorted(
+            FIELDS, key=lambda n: (self._named(n) is None, self._wanted(n, table.columns) is None)
+        ):
+            field = FIELDS[name]
+            free = [column for column in table.columns if self._named(name) or column not in found.values()]
+            named = self._wanted(name, free)
             # The title column may be one of the item file.
             if name == "title" and self._has_items and not field.matches(free, named):
                 continue
             if name not in REQUIRED:
                 field = replace(field, flag=f"{field.flag} NAME ('' for none)")
-            if column := (field.require if name in REQUIRED else field.find)(table.name, free, named):
+            column = (field.require if name in REQUIRED else field.find)(table.name, free, named)
+            if column and not named and known.plain(column) in self.layout.passed_over:
+                if name == "title":
+                    continue
+                if name in self.layout.read:
+                    raise RecsysError(
+                        f"{table.name} lacks the log's {field.label} column {self.layout.read[name][0]!r}, "
+                        f"and {column!r} was another column in earlier files. If it has the same values, "
+                        f"name it with {field.flag}."
+                    )
+            if column:
                 found[name] = column
         return {name: found[name] for name in FIELDS if name in found}
 
-    def _filter(self, table: Table, found: dict[str, str], condition: str) -> None:
+    def _filter(self, table: Table, found: dict[str, str], fields: dict[str, str], condition: str) -> None:
         """Redefine `incoming.fields`, with `passes` judged on the source's own columns."""
-        fields = {f"{name}_text": table.text(found.get(name)) for name in FIELDS} | {
-            "is_blank": table.is_blank
-        }
-        packed = ", ".join(f"{name} := {expression}" for name, expression in fields.items())
+        # The fields pass under other names, so that they hide no column from the condition.
+        hidden = select_list({f"recsys_{name}": expression for name, expression in fields.items()})
+        restored = select_list({name: f"recsys_{name}" for name in fields})
         as_text = {c: table.text(c) if kind == "VARCHAR" else quoted(c) for c, kind in table.types.items()}
-        ids = [found.get(name) for name in ("user", "item", "event_id")]
+        # An order's number stays a number, as in `invoice > 1000`.
+        ids = [found.get(name) for name in IDS if name != "order"]
         as_numbers = {
             column: f"incoming.number_of({as_text[column]})"
             for column in self._session.query("load.numeric_columns")["name"]
@@ -94,10 +154,9 @@ class EventReader:
         for columns in (as_text | as_numbers, as_text):
             try:
                 self._session.db.execute(
-                    "create or replace view incoming.fields as select unnest(recsys_fields), "
+                    f"create or replace view incoming.fields as select {restored}, "
                     f"coalesce(({duckdb.SQLExpression(condition)})::boolean, false) as passes from "
-                    f"(select struct_pack({packed}) as recsys_fields, "
-                    f"{select_list(columns)} from incoming.source)"
+                    f"(select {hidden}, {select_list(columns)} from incoming.source)"
                 )
             except duckdb.Error as error:
                 failure = error

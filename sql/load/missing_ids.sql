@@ -1,0 +1,44 @@
+-- One row per user or item id that stands for a missing one. A word such as NA is a real id only if it is
+-- one of many text ids, and about as busy as they are.
+with sightings as (
+    select 'user' as entity, user_text as id, count(*) as events from incoming.wanted_rows
+    group by all
+    union all
+    select 'item' as entity, item_text as id, count(*) as events from incoming.wanted_rows
+    group by all
+    union all
+    select entity, id, events from incoming.stored_ids
+),
+
+ids as (
+    select entity, id, sum(events) as events, incoming.may_be_no_value(id) as is_doubtful
+    from sightings
+    where id is not null
+    group by entity, id
+),
+
+ordinary as (
+    select
+        entity,
+        count(*) >= 100 and avg((try_cast(id as double) is null)::integer) > 0.5 as are_many_texts,
+        bool_or(starts_with(id, '-')) as have_signs,
+        least(greatest(3 * quantile_disc(events, 0.99), 20), 0.02 * sum(events)) as most_events
+    from ids
+    where not is_doubtful
+    group by entity
+)
+
+select ids.entity, ids.id
+from ids
+left join ordinary using (entity)
+where
+    ids.is_doubtful
+    and not list_contains($real_ids::varchar[], ids.id)
+    and not coalesce(
+        case
+            when incoming.is_no_value(ids.id) then false
+            when ids.id = '-1' then ordinary.have_signs
+            else ordinary.are_many_texts and ids.events <= ordinary.most_events
+        end,
+        false
+    );
