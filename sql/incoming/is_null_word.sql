@@ -1,7 +1,4 @@
--- Whether text is how a program writes a missing value, and so is hardly ever a word that someone meant.
+-- Whether an attribute's text stands for a missing value. `None` or `-` may be a category of its own.
 create or replace macro incoming.is_null_word(cell) as (
-    cell in (
-        'NULL', 'null', '(null)', '[NULL]', '\N', 'NaN', 'nan', 'NaT', '<NA>', 'N/A', 'n/a', '#N/A',
-        'undefined', '(not set)'
-    )
+    (incoming.is_no_value(cell) or cell = 'nan') and cell not in ('None', '-', '--', '?')
 );

@@ -19,7 +19,7 @@ described as (
         list_filter(cells, lambda cell: regexp_matches(cell, '^\pL')) as words,
         coalesce(is_labelled, false)
         and len(list_filter(words, lambda word: not incoming.is_placeholder(word))) = 1 as is_like_sum,
-        incoming.is_placeholder(id) or incoming.is_null_word(id) as is_like_gap,
+        incoming.is_placeholder(id) or incoming.is_no_value(id) as is_like_gap,
         $has_title and cells[2] is null as lacks_title
     from file_rows
 ),
@@ -42,6 +42,10 @@ suspects as (
             select 1 from incoming.events
             where described.id = if($entity = 'item', events.item_id, events.user_id)
         )
+        and not exists (
+            select 1 from incoming.stored_ids as stored
+            where stored.entity = $entity and stored.id = described.id
+        )
 )
 
 select suspects.place, suspects.label, suspects.is_like_sum as is_sum
@@ -58,7 +62,7 @@ where
                     or regexp_matches(lower(suspects.label), '^(grand|sub)')
                 )
         else
-            incoming.is_null_word(suspects.id)
+            incoming.is_no_value(suspects.id)
             or suspects.copies > 1
             or not (whole_file.has_word_ids and regexp_full_match(suspects.id, '\pL+'))
     end

@@ -4,11 +4,9 @@ import polars as pl
 import pytest
 
 from recsys import Recsys, RecsysError
-from recsys.warehouse.matching import check_matches
 from recsys.warehouse.readers.entities import EntityReader
 from recsys.warehouse.session import Session
 from recsys.warehouse.source_options import SourceOptions
-from recsys.warehouse.store import Warehouse
 
 LOG = pl.DataFrame({"user_id": ["u1", "u2"], "item_id": ["a", "b"], "timestamp": [1711360800, 1711360900]})
 
@@ -36,22 +34,32 @@ def read(saved):
     return read
 
 
-def test_matching(tmp_path, saved):
+@pytest.mark.parametrize("append", [False, True])
+def test_the_wrong_id_column_is_refused_and_the_right_one_named(tmp_path, saved, append):
+    project, items = Recsys(tmp_path), saved("ID,SKU,Name\n741,a,Mug\n742,b,Tray\n")
+    project.build_features(LOG)
+    with pytest.raises(RecsysError, match=r"'ID' has '741', '742'.*'a', 'b'.*--items-id-column 'SKU'"):
+        project.build_features(LOG, items=items, append=append)
+    assert project.sql("from raw.items").is_empty()
+    project.build_features(LOG, items=items, append=append, items_id_column="SKU")
+    assert project.sql("select item_id, title from features.items").rows() == [("a", "Mug"), ("b", "Tray")]
+
+
+@pytest.mark.parametrize("entities", ["items", "users"])
+def test_a_file_of_only_new_ids_must_be_appended(tmp_path, saved, entities):
+    project, file = Recsys(tmp_path), {entities: saved("id,size\nx,1\ny,2\n")}
+    with pytest.raises(RecsysError, match=f"--append --{entities}"):
+        project.build_features(LOG, **file)
+    project.build_features(LOG)
+    built = project.build_features(append=True, **file)
+    assert built[f"added_{entities}"] == 2
+    assert "without events" in built["notices"][0]
+
+
+def test_new_items_may_come_with_their_first_events(tmp_path, saved):
     Recsys(tmp_path).build_features(LOG)
-
-    def check(text, append):
-        with Session() as session, Warehouse(tmp_path).writing(session):
-            session.run("load.start")
-            reader = EntityReader(session, SourceOptions(), [])
-            reader.read("item", saved(text))
-            return check_matches(session, reader.staged, append=append)
-
-    with pytest.raises(RecsysError, match=r"'ID' has '1', '2'.*'a', 'b'.*--items-id-column 'SKU'"):
-        check("ID,SKU\n1,a\n2,b\n", True)
-    with pytest.raises(RecsysError, match="--append --items"):
-        check("ID,x\n1,a\n2,b\n", False)
-    assert len(check("ID,x\n1,a\n2,b\n", True)) == 1
-    assert check("ID,x\na,a\n2,b\n", False) == []
+    more = LOG.with_columns(item_id=pl.lit("x"))
+    assert Recsys(tmp_path).build_features(more, items=saved("id,size\nx,1\n"), append=True)["notices"] == []
 
 
 @pytest.mark.parametrize(
@@ -79,6 +87,8 @@ def test_an_id_that_the_log_uses_is_real(tmp_path, saved):
     log = LOG.with_columns(item_id=pl.Series(["a", "sum"]))
     Recsys(tmp_path).build_features(log, items=saved("id,price\na,2\nsum,3\n"))
     assert Recsys(tmp_path).sql("select sum(price) from raw.items").item() == 5
+    Recsys(tmp_path).build_features(items=saved("id,price\na,4\nsum,5\n"), append=True)
+    assert Recsys(tmp_path).sql("select sum(price) from raw.items").item() == 9
 
 
 def test_words_for_nothing_are_no_titles_or_values(read):
