@@ -13,7 +13,7 @@ import pytest
 from typer.testing import CliRunner
 
 from recsys import Recsys, RecsysError
-from recsys.cli.app import app
+from recsys.cli.parser import app
 from recsys.cli.terminal import Format, choose_format, emit
 from recsys.warehouse.destinations import replacing
 from recsys.warehouse.export import to_csv, to_json
