@@ -90,6 +90,13 @@ def test_refunds_are_noticed_beside_event_types(load):
     assert load(*lines, liked_events=["buy"], ignored_columns=["status"])["liked_events"] == 2
 
 
+def test_disowning_one_column_hides_no_other(load):
+    lines = f"{HEADER},clicked,qty,status", "u,a,1,0,-1,paid"
+    assert load(*lines, event_column="", quantity_column="")["liked_events"] == 1
+    with pytest.raises(RecsysError, match="column 'status'"):
+        load(*lines, "u,b,2,1,1,refunded", event_column="", quantity_column="")
+
+
 def test_other_columns_are_no_feedback(load):
     built = load(
         f"{HEADER},is_mobile,device,country,label,visitor_kind,film,qty,status",

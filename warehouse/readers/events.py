@@ -71,7 +71,12 @@ class EventReader:
     def add(self, table: Table) -> None:
         found = self._recognise(table)
         unused = [column for column in table.columns if column not in found.values()]
-        ignored = set(map(known.plain, self._options.ignored_columns))
+        # Naming a column '' disowns the one that the field would have read, and no other.
+        disowned = [
+            c for name, field in FIELDS.items() if self._named(name) == "" for c in field.matches(unused)
+        ]
+        disowned += [c for name in FIELDS if self._named(name) == "" for c in self.layout.read.get(name, [])]
+        ignored = set(map(known.plain, [*self._options.ignored_columns, *disowned]))
         others = [column for column in unused if known.plain(column) not in ignored]
         fields = {f"{name}_text": self._cell(table, name, found.get(name)) for name in FIELDS}
         fields["first_cell"] = f"coalesce({', '.join(map(table.text, table.columns))})"

@@ -57,19 +57,19 @@ def refuse_unread_feedback(
     for column, found in profiles.iter_rows():
         kinds = {value["kind"]: value["example"] for value in found}
         name, as_events = plain(column), f"--event-column {column!r} and list its values in --liked-events"
-        if options.event_column != "" and (telling := _undoings(name, kinds)):
+        if telling := _undoings(name, kinds):
             fix = f"Pass {as_events} and --unliked-events, or leave" if "event" not in fields else "Leave"
             fix += " those rows out with --filter"
         elif "rating" in fields:
             continue
-        elif "" not in (options.event_column, options.rating_column) and (telling := _verdicts(name, kinds)):
+        elif telling := _verdicts(name, kinds):
             are_numbers = set(kinds) <= _NUMBERS
             fix = (
                 f"Pass --rating-column {column!r}"
                 if are_numbers
                 else f"Pass {as_events} and --unliked-events"
             )
-        elif "event" not in fields and options.event_column != "" and (telling := _actions(kinds)):
+        elif "event" not in fields and (telling := _actions(kinds)):
             fix = f"Pass {as_events}, --unliked-events or --ignored-events"
         else:
             continue
