@@ -1,5 +1,6 @@
 """Makes many lists in one go, here or on a cluster, and records their stages as a run."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from recsys.pipeline import EVERYTHING, Pipeline
 from recsys.progress import log
 from recsys.recommender import Recommender, in_order
 from recsys.rules import Rules
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.errors import LockedError, RecsysError
 from recsys.warehouse.runs import RunRecorder
 from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
@@ -29,7 +30,14 @@ class Bulk:
     record: bool
     keep_features: bool
 
-    def run(self, warehouse: Warehouse, asked: Asked, cluster: Cluster | None) -> pl.DataFrame:
+    def run(
+        self,
+        warehouse: Warehouse,
+        asked: Asked,
+        cluster: Cluster | None,
+        deliver: Callable[[pl.DataFrame], object] | None = None,
+    ) -> pl.DataFrame:
+        """`deliver` gets the lists before the run is recorded, which can take long or fail."""
         if asked.events is not None or (asked.requests is not None and asked.requests["user_id"].has_nulls()):
             raise RecsysError(
                 "A request's own events are never stored, so it cannot be recorded or sent to Ray."
@@ -48,11 +56,17 @@ class Bulk:
                     lists = pl.read_parquet([folder / LISTS_FILE for folder in folders], glob=False)
                     recorder.adopt(folders)
                 recorder.keep(["stages.catalogue"])
+            lists = in_order(lists, len(requests))
+            if deliver:
+                deliver(lists)
             if self.record:
-                with warehouse.writing(session):
-                    run_id = recorder.store(self.model.name, "recommend", recommender.pipeline.protocol())
-                log.info("Recorded run %d", run_id)
-        return in_order(lists, len(requests))
+                try:
+                    with warehouse.writing(session):
+                        run_id = recorder.store(self.model.name, "recommend", recommender.pipeline.protocol())
+                    log.info("Recorded run %d", run_id)
+                except LockedError as error:
+                    log.warning("The run was not recorded: %s", error)
+        return lists
 
     def _lists(self, pipeline: Pipeline, requests: pl.DataFrame, recorder: RunRecorder) -> pl.DataFrame:
         return pipeline.lists(requests, recorder if self.record else None, features=self.keep_features)

@@ -8,7 +8,7 @@ import polars as pl
 from recsys.evaluate import Protocol, evaluate, last_split
 from recsys.model_folder import Model, ModelStore
 from recsys.progress import log
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.errors import LockedError, RecsysError
 from recsys.warehouse.export import resolve_run
 from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
@@ -57,6 +57,8 @@ def evaluated_run(warehouse: Warehouse, model: Model, protocol: Protocol) -> int
     if run_id is None:
         log.info("Evaluating %s", model.name)
         run_id = evaluate(warehouse, model, protocol).run_id
+    if run_id is None:
+        raise LockedError(f"This needs a recorded evaluation of {model.name!r}. Free the warehouse first.")
     return cast("int", run_id)
 
 

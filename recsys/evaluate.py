@@ -1,7 +1,7 @@
 """Evaluates a holdout model, or another tool's lists, on the test split."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -12,7 +12,7 @@ from recsys.progress import log
 from recsys.rankers import RANKERS
 from recsys.rules import Rules
 from recsys.settings import load_settings
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.errors import LockedError, RecsysError
 from recsys.warehouse.readers import Source, read_lists
 from recsys.warehouse.runs import RunRecorder
 from recsys.warehouse.session import Session
@@ -36,7 +36,7 @@ class Evaluation:
 
     model: str
     run_id: int | None
-    """None for a serving model, whose `metrics` are the validation results recorded in training."""
+    """None if no run was recorded. A serving model has only `metrics`: its validation results."""
     metrics: pl.DataFrame
     intervals: pl.DataFrame = field(default_factory=pl.DataFrame)
     lifts: pl.DataFrame = field(default_factory=pl.DataFrame)
@@ -71,12 +71,15 @@ def evaluate(
             recorder.keep(["stages.catalogue"])
         channels = [f"recall:{name}" for name in model.settings.recall.channels]
         stages = [*_baselines(pipeline), *channels, "merged", "ranked", "reranked"]
-        with warehouse.writing(session):
-            described = pipeline.protocol() | {"all_targets": protocol.all_targets, "stages": stages}
+        described = pipeline.protocol() | {"all_targets": protocol.all_targets, "stages": stages}
+
+        def score() -> Evaluation:
             run_id = recorder.store(model.name, "evaluate", described)
             probabilities = RANKERS[model.settings.ranker.kind].gives_probabilities
             session.run("load.metrics", run_id=run_id, scores_are_probabilities=probabilities)
             return results(session, run_id)
+
+        return _recorded(warehouse, session, score)
 
 
 def import_lists(
@@ -103,13 +106,26 @@ def import_lists(
                 recorder.keep(["stages.requests"])
             _report_match(session, lists, pl.concat(matched), repeats=repeats)
             recorder.add("stages.final", pl.concat(matched).drop("is_seen"))
-        with warehouse.writing(session):
-            described = {"last_split": seen_split, "repeats": repeats, "all_targets": protocol.all_targets}
-            run_id = recorder.store(
-                name, "import", described | {"stages": [*_baselines(candidates), "imported"]}
-            )
+        described = {"last_split": seen_split, "repeats": repeats, "all_targets": protocol.all_targets}
+
+        def score() -> Evaluation:
+            stages = [*_baselines(candidates), "imported"]
+            run_id = recorder.store(name, "import", described | {"stages": stages})
             session.run("load.metrics", run_id=run_id, scores_are_probabilities=False)
             return results(session, run_id)
+
+        return _recorded(warehouse, session, score)
+
+
+def _recorded(warehouse: Warehouse, session: Session, score: Callable[[], Evaluation]) -> Evaluation:
+    """Metrics are computed from the stored run. While another process holds the file, a copy stores it."""
+    try:
+        with warehouse.writing(session):
+            return score()
+    except LockedError as error:
+        log.warning("The run was not recorded: %s", error)
+    with warehouse.snapshot(session, writable=True):
+        return replace(score(), run_id=None)
 
 
 def results(session: Session, run_id: int) -> Evaluation:

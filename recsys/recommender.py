@@ -6,6 +6,7 @@ from recsys import clock
 from recsys.asking import ANONYMOUS, Asked
 from recsys.batching import FEW_REQUESTS
 from recsys.explain import Explanation, explain
+from recsys.lineage import require_this_log
 from recsys.model_folder import Model
 from recsys.pipeline import EVERYTHING, NO_EVENTS, Pipeline
 from recsys.progress import log
@@ -20,6 +21,7 @@ FEW_TIMES = 100
 
 class Recommender:
     def __init__(self, session: Session, model: Model) -> None:
+        require_this_log(session, model)
         self.session, self.model = session, model
         self.pipeline = Pipeline(session, model, EVERYTHING)
         self.summary = session.row("features.summary")
