@@ -1,7 +1,7 @@
 """The public Python API. The command line calls nothing else."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -139,6 +139,7 @@ class Recsys:
         keep_features: bool = False,
         engine: Engine = "local",
         shared: Location | None = None,
+        deliver: Callable[[pl.DataFrame], object] = lambda lists: None,
     ) -> pl.DataFrame:
         """The best `k` items for one request (a `user`, its own `events` or both), for many, or for all.
 
@@ -147,6 +148,7 @@ class Recsys:
         file of them, and `max_run` maps attributes to their longest run.
         By default, a run is recorded for a table of requests and for all users.
         The `engine` "ray" shards the requests over a cluster, through a folder that its nodes have `shared`.
+        `deliver` is given the lists as soon as they are made, before the run is recorded.
         """
         is_single = user is not None or events is not None
         if is_single + (requests is not None) + all_users != 1:
@@ -165,9 +167,11 @@ class Recsys:
             chosen = self._models.load(model)
             log.info("Using the model %s", chosen.name)
             bulk = Bulk(chosen, k, rules, record or keep_features, keep_features)
-            return bulk.run(self._warehouse, asked, self._cluster(engine, shared))
+            return bulk.run(self._warehouse, asked, self._cluster(engine, shared), deliver)
         with self._recommender(model) as recommender:
-            return recommender.recommend(asked, k, rules)
+            lists = recommender.recommend(asked, k, rules)
+        deliver(lists)
+        return lists
 
     def similar(
         self,

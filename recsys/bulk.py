@@ -35,7 +35,7 @@ class Bulk:
         warehouse: Warehouse,
         asked: Asked,
         cluster: Cluster | None,
-        deliver: Callable[[pl.DataFrame], object] | None = None,
+        deliver: Callable[[pl.DataFrame], object],
     ) -> pl.DataFrame:
         """`deliver` gets the lists before the run is recorded, which can take long or fail."""
         if asked.events is not None or (asked.requests is not None and asked.requests["user_id"].has_nulls()):
@@ -57,8 +57,7 @@ class Bulk:
                     recorder.adopt(folders)
                 recorder.keep(["stages.catalogue"])
             lists = in_order(lists, len(requests))
-            if deliver:
-                deliver(lists)
+            deliver(lists)
             if self.record:
                 try:
                     with warehouse.writing(session):

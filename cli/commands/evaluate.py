@@ -46,9 +46,9 @@ def evaluate(
     )
     result = project.evaluate(model, without=without or (), keep_features=keep_features, **protocol)
     _show_evaluation(result, form)
-    if result.run_id is None:
+    if result.intervals.is_empty():
         log.info("This model learned from all events. For test results, run `recsys train --holdout` first.")
-    elif without and form == "table":
+    elif without and result.run_id and form == "table":
         _show_comparison(project.compare(result.model, result.run_id, stage=None, **protocol))
 
 
@@ -122,13 +122,13 @@ def _show_evaluation(result: "Evaluation", form: str) -> None:
 
     if form == "json":
         print_json(result)
-    elif result.run_id is None:
+    elif result.intervals.is_empty():
         table = result.metrics.pivot("stage", index="metric", values="value")
         show(table, f"{result.model}: validation results recorded in training, beside popularity's")
     else:
         show(
             views.accuracy_table(result),
-            f"Run {result.run_id}: {result.model} on the test split, with 95% margins",
+            f"Run {result.run_id or 'not recorded'}: {result.model} on the test split, with 95% margins",
         )
         show(views.lift_table(result), "Paired lift of each stage")
         show(views.breakdown_table(result), "Recall@20 by slice")

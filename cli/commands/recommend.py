@@ -57,7 +57,7 @@ def recommend(
 ) -> None:
     """Recommend items."""
     form = choose_format(form, output, warehouse)
-    lists = connect(warehouse).recommend(
+    connect(warehouse).recommend(
         user,
         events=events,
         requests=requests,
@@ -74,5 +74,5 @@ def recommend(
         keep_features=keep_features,
         engine=engine,
         shared=shared,
+        deliver=lambda lists: emit(lists, "Recommendations", form, output),
     )
-    emit(lists, "Recommendations", form, output)

@@ -1,12 +1,13 @@
 """TensorFlow, reproducible and quiet, and the export of its networks to ONNX.
 
-The networks use `tf_keras` by its own name, and never `tf.keras`, which is the calling program's to choose.
+The networks use `tf_keras` by its own name, since `tf.keras` is the calling program's to choose.
 """
 
 import logging
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -20,12 +21,21 @@ import tensorflow as tf
 import tf2onnx
 import tf_keras as keras
 
-__all__ = ["embedding", "export", "keras", "seed_everything", "tf"]
+# TensorFlow Recommenders takes Keras 2 from `tf.keras`. It gets that only while it loads or makes a layer.
+with patch.object(tf, "keras", keras):
+    import tensorflow_recommenders as tfrs
+
+__all__ = ["Cross", "embedding", "export", "keras", "seed_everything", "tf"]
 
 tf.get_logger().setLevel(logging.ERROR)
 logging.getLogger("tf2onnx").setLevel(logging.ERROR)
 
 CHECKED_ROWS = 512
+
+
+class Cross(tfrs.layers.dcn.Cross):
+    __init__ = patch.object(tf, "keras", keras)(tfrs.layers.dcn.Cross.__init__)
+    build = patch.object(tf, "keras", keras)(tfrs.layers.dcn.Cross.build)
 
 
 def seed_everything(seed: int) -> np.random.Generator:

@@ -8,29 +8,19 @@ from recsys.arrays import Array
 from recsys.progress import track
 from recsys.settings import Ranker
 from recsys.training.averaging import Averages
-from recsys.training.backend import keras, seed_everything, tf
+from recsys.training.backend import Cross, keras, seed_everything, tf
 from recsys.training.networks import ranker_memory, train_network
 from recsys.training.task import RankingTask
 
 
-class _Cross(keras.layers.Layer):
-    """x' = x0 * (W x + b) + x. TensorFlow Recommenders has this layer, but cannot load beside Keras 3."""
-
-    def build(self, shape: tf.TensorShape) -> None:
-        self.dense = keras.layers.Dense(shape[-1], kernel_initializer="truncated_normal")
-
-    def call(self, x0: tf.Tensor, x: tf.Tensor) -> tf.Tensor:
-        return x0 * self.dense(x) + x
-
-
 class Dcn(tf.Module):
-    """logit = w . [cross(x), deep(x)]."""
+    """logit = w . [cross(x), deep(x)], where a cross layer is x' = x0 * (W x + b) + x."""
 
     def __init__(self, settings: Ranker, field_sizes: list[int]) -> None:
         super().__init__()
         self.dropout = settings.dropout
         self.fields = [keras.layers.Embedding(size, settings.dimensions) for size in field_sizes]
-        self.crosses = [_Cross() for _ in range(settings.cross_layers)]
+        self.crosses = [Cross() for _ in range(settings.cross_layers)]
         self.hidden = [keras.layers.Dense(units, "relu") for units in settings.hidden]
         self.logit = keras.layers.Dense(1, kernel_initializer="zeros")
 

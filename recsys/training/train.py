@@ -21,14 +21,13 @@ from recsys.retrievers import RETRIEVERS
 from recsys.rules import require_attributes
 from recsys.settings import Settings
 from recsys.signals import SIGNALS
+from recsys.training.memory import needed_bytes
 from recsys.training.ranking import fit_ranker, ranking_data, validation_requests
 from recsys.training.recall import extend_recall, fit_recall
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
 
-# Outside DuckDB: TensorFlow, one shard and the ranker's lists; and the vectors with their optimiser's state.
-FIXED_BYTES, BYTES_PER_ITEM = 3e9, 4000
 # The settings that a recall model's existing files were fitted with, by prefix.
 RECALL_SETTINGS = (
     "holdout",
@@ -61,7 +60,9 @@ def train(
     erasures = ErasureWatch(warehouse)
     with Session() as session, warehouse.snapshot(session), store.draft() as draft:
         summary = session.row("features.summary")
-        session.leave_memory(FIXED_BYTES + BYTES_PER_ITEM * summary["items"], "Training on this catalogue")
+        session.leave_memory(
+            needed_bytes(summary["events"], summary["items"], settings), "Training on this log"
+        )
         to_validate = prepare(session, settings)
         # The audit model makes the ranker's lists. It has not learned from the events that label them.
         audit = Context(session, settings, draft / "audit" / "recall", budget)

@@ -166,5 +166,5 @@ def test_the_limits_reach_the_libraries(live):
     )
     assert result.stdout.splitlines() == ["threads,memory", "1,1.0 GiB", "1 {1}"]
     assert "such as 4GB" in refusal(live, "status", "--memory-limit", "lots")
-    assert "needs about 3.6 GB" in refusal(live, "train", "--memory-limit", "2GB")
+    assert "needs about 1.9 GB" in refusal(live, "train", "--memory-limit", "1.5GB")
     assert "from 1 to 1024" in refusal(live, "status", "--threads", 0)
