@@ -39,12 +39,11 @@ from recsys.settings import load_settings, read_config
 from recsys.similar import Likeness
 from recsys.status import Status, status
 from recsys.user_export import export_user
-from recsys.user_lists import read_user_ids
 from recsys.warehouse.adhoc import run_sql
 from recsys.warehouse.build import build_features
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.export import export_run
-from recsys.warehouse.readers import Source, read_pairs
+from recsys.warehouse.readers import Source, read_ids, read_pairs
 from recsys.warehouse.removal import remove_run
 from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
@@ -321,7 +320,8 @@ class Recsys:
         if users is None or (isinstance(users, Sequence | AbstractSet) and not isinstance(users, str)):
             listed = users
         else:
-            listed = read_user_ids(_expanded(users))
+            with Session() as session:
+                listed = read_ids(session, _expanded(users), "user")
         user_ids = list(dict.fromkeys(map(as_text, [*several(user), *more, *(listed or ())])))
         self.close()
         erase(self._warehouse, user_ids)

@@ -13,7 +13,7 @@ import polars as pl
 from recsys.ids import Id, as_text, several
 from recsys.rules import Match, Rules
 from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.readers import Source, parse_time, read_item_ids, read_own_events, read_requests
+from recsys.warehouse.readers import Source, parse_time, read_ids, read_own_events, read_requests
 from recsys.warehouse.session import Session
 
 T = TypeVar("T")
@@ -124,7 +124,7 @@ def utc(time: Time | None) -> datetime | None:
 
 def _item_ids(source: Ids) -> Sequence[Id]:
     if isinstance(source, str | os.PathLike):
-        return _read(read_item_ids, Path(source))
+        return _read(read_ids, Path(source))
     return source
 
 

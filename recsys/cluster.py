@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import mkdtemp
 from typing import Literal
 
 import polars as pl
@@ -20,6 +20,7 @@ from recsys.progress import log
 from recsys.warehouse import shards
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.limits import MEMORY, variables
+from recsys.warehouse.scratch import RAY, Scratch, sweep
 from recsys.warehouse.scripts import digest_of, scripts
 from recsys.warehouse.session import Session
 
@@ -30,7 +31,6 @@ Work = Callable[[Session, Path, pl.DataFrame, Path], None]
 # A task first loads the model and the catalogue, which this many requests pay for.
 REQUESTS_PER_SHARD = 20_000
 SHARDS_PER_CPU = 2
-FOLDER_PREFIX = ".ray-"
 
 
 class Cluster:
@@ -38,6 +38,7 @@ class Cluster:
 
     def __init__(self, shared: Path) -> None:
         self._ray, self._shared = optional("ray"), shared
+        sweep(shared, RAY)
         if not self._ray.is_initialized():
             on_sigterm = signal.getsignal(signal.SIGTERM)
             try:
@@ -61,8 +62,8 @@ class Cluster:
         parts = requests.with_columns(shard=pl.col("user_key").fill_null(0) % count).partition_by(
             "shard", as_dict=True, include_key=False
         )
-        with TemporaryDirectory(prefix=FOLDER_PREFIX, dir=self._shared) as name:
-            folder = Path(name).resolve()
+        with Scratch(RAY, self._shared) as name:
+            folder = name.resolve()
             shutil.copytree(model, folder / "model", ignore=WITHOUT_AUDIT)
             shards.spread(session, requests, count, folder, extra)
             log.info("Running %d shards on %d CPUs", len(parts), cpus)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from recsys.inventory import list_models
+from recsys.lineage import is_of_this_log
 from recsys.model_folder import Model, ModelStore
 from recsys.warehouse.errors import EmptyWarehouseError
 from recsys.warehouse.session import Session
@@ -34,6 +35,8 @@ def _next_step(session: Session, models: list[Model], runs: pl.DataFrame) -> str
     if not models:
         return "Train a model: recsys train"
     newest = models[-1]
+    if not is_of_this_log(session, newest):
+        return "The newest model learned from another log. Train on this one: recsys train"
     if not newest.is_current(session):
         return (
             "The events have changed since training. "

@@ -7,6 +7,7 @@ import polars as pl
 
 from recsys.model_folder import ModelStore
 from recsys.scrubbing import UNREADABLE, scan
+from recsys.warehouse.destinations import refuse_warehouse_files
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.export import replacing, to_csv
 from recsys.warehouse.removal import stored_spellings
@@ -32,6 +33,7 @@ def export_user(warehouse: Warehouse, folder: Path, user_id: str) -> list[Path]:
     if all(rows.is_empty() for rows in tables.values()):
         raise RecsysError(f"Nothing is stored about the user {user_id!r}.")
     texts = {folder / f"user-{name}.csv": to_csv(rows) for name, rows in tables.items()}
+    refuse_warehouse_files(folder, warehouse)
     folder.mkdir(parents=True, exist_ok=True)
     for file, text in texts.items():
         with replacing(file) as partial:

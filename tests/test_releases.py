@@ -35,7 +35,6 @@ def test_each_model_gives_lists(released, model):
     assert Recsys(released).recommend("1", k=5, model=model)["item_id"].n_unique() == 5
 
 
-@pytest.mark.xfail(strict=True, reason="The time split now cuts this log elsewhere, so the model is refused.")
 def test_the_holdout_model_is_evaluated(released):
     project = Recsys(released)
     project.evaluate("holdout")

@@ -24,6 +24,8 @@ def run_sql(warehouse: Warehouse, query: str, *, write: bool) -> pl.DataFrame:
     with Session() as session, warehouse.writing(session) if write else warehouse.reading(session):
         # Otherwise Ctrl-C waits for the end of a long task.
         session.db.execute("set scheduler_process_partial = true")
+        # The user's own query may ask for an extension, as it could in a DuckDB shell.
+        session.db.execute("set autoinstall_known_extensions = true")
         try:
             if not session.db.extract_statements(query):
                 raise RecsysError('The query is empty. Try: recsys sql "from stages.latest"')

@@ -1,5 +1,5 @@
 -- One row: the time by which the first `share` of `events` (`user_key`, `seq`, `occurred_at`) had happened.
--- One user cannot fill what comes after it: nobody's events count for more than a fifth of that part.
+-- One user cannot fill what comes after it: one with far more events than most counts for a fifth at most.
 create or replace macro features.cut_of(events, share) as table
     with sizes as (
         select user_key, count(*) as own_events from query_table(events)
@@ -7,7 +7,7 @@ create or replace macro features.cut_of(events, share) as table
     ),
 
     ordinary as (
-        select count(*) as users, 10 * quantile_disc(own_events, 0.9) as most_events from sizes
+        select quantile_disc(own_events, 0.9) as many_events, 10 * many_events as most_events from sizes
     ),
 
     -- A flood does not lengthen the log. It is far more events than most users have, and a twentieth of all.
@@ -32,7 +32,10 @@ create or replace macro features.cut_of(events, share) as table
         select heavy.seq
         from query_table(events) as heavy
         semi join sizes
-            on heavy.user_key = sizes.user_key and sizes.own_events > (select lengths.most_each from lengths)
+            on
+                heavy.user_key = sizes.user_key
+                and sizes.own_events > (select lengths.most_each from lengths)
+                and sizes.own_events > (select 4 * ordinary.many_events from ordinary)
         qualify
             row_number() over (partition by heavy.user_key order by heavy.seq desc)
             > (select lengths.most_each from lengths)

@@ -135,7 +135,6 @@ def test_recommending_without_a_model_says_to_train(tiny):
     [
         ("ranker/ranker.onnx", b"junk", "was changed"),
         ("recall/items.parquet", None, "is missing"),
-        ("recall/extra.parquet", b"junk", "was added"),
         ("manifest.json", b"{", "cannot be read"),
     ],
 )

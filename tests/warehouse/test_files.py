@@ -11,7 +11,7 @@ import pytest
 from recsys import Recsys, RecsysError
 from recsys.ids import as_text
 from recsys.text import known_words, words
-from recsys.warehouse.readers import read_item_ids, read_lists, read_own_events, read_requests
+from recsys.warehouse.readers import read_ids, read_lists, read_own_events, read_requests
 from recsys.warehouse.readers.spelling import as_stored
 from recsys.warehouse.readers.tables import copy_as_text, opened
 from recsys.warehouse.session import Session
@@ -78,7 +78,7 @@ def test_an_unclosed_quote_stops_a_build(tmp_path):
     assert rows(tmp_path, "select count(*) from raw.events") == [(3,)]
 
 
-@pytest.mark.parametrize("reader", [read_item_ids, read_lists, read_own_events, read_requests])
+@pytest.mark.parametrize("reader", [read_ids, read_lists, read_own_events, read_requests])
 def test_small_tables_are_checked_too(session, tmp_path, reader):
     (tmp_path / "t.csv").write_text('user_id,item_id,rank,note\n1,a,1,"x\n1,b,2,y\n')
     with pytest.raises(RecsysError, match="Line 2"):
@@ -217,7 +217,7 @@ def test_lists_requests_and_arguments_spell_ids_alike(session, tmp_path):
     file = tmp_path / "input.csv"
     for text in ("1.0\n2.0\n", "item_id\n1.0\n2.0\n", 'Blocked items\n""\nitem_id\n1\n2\n'):
         file.write_text(text)
-        assert read_item_ids(session, file) == ["1", "2"]
+        assert read_ids(session, file) == ["1", "2"]
     file.write_text("user_id,item_id,rank\n1.0,2.0,1\n")
     assert read_requests(session, file)["user_id"].item() == "1"
     assert read_own_events(session, file)["item_id"].item() == "2"

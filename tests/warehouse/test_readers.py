@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from recsys import Recsys, RecsysError
-from recsys.warehouse.readers import parse_time, read_item_ids, read_requests
+from recsys.warehouse.readers import parse_time, read_ids, read_requests
 from recsys.warehouse.session import Session
 from support.tables import rows
 
@@ -184,7 +184,7 @@ def test_requests_and_id_lists(tmp_path):
             read_requests(session, pl.DataFrame({"request_id": ["a", "a"], "user_id": [1, 2]}))
         for text in ("007\n\n7\n", "item_id\n007\n7\n", "note,itemId\nx,007\ny,7\n"):
             file.write_text(text)
-            assert read_item_ids(session, file) == ["007", "7"]
+            assert read_ids(session, file) == ["007", "7"]
 
 
 def test_numbers_as_spreadsheets_write_them(load, tmp_path):

@@ -1,13 +1,13 @@
 """Reading what users supply: events, items, users, requests and lists of ids."""
 
 from recsys.warehouse.readers.lists import read_lists, read_pairs
-from recsys.warehouse.readers.requests import parse_time, read_item_ids, read_own_events, read_requests
+from recsys.warehouse.readers.requests import parse_time, read_ids, read_own_events, read_requests
 from recsys.warehouse.readers.tables import Source
 
 __all__ = [
     "Source",
     "parse_time",
-    "read_item_ids",
+    "read_ids",
     "read_lists",
     "read_own_events",
     "read_pairs",

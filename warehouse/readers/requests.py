@@ -17,7 +17,7 @@ from recsys.warehouse.readers.times import SPELLINGS, date_order
 from recsys.warehouse.session import Session
 from recsys.warehouse.source_options import SourceOptions
 
-_ITEM = replace(ITEM, tiers=(*ITEM.tiers, "id"), flag=None)
+_IDS = {field.label: replace(field, tiers=(*field.tiers, "id"), flag=None) for field in (ITEM, USER)}
 
 
 def read_requests(session: Session, source: Source) -> pl.DataFrame:
@@ -54,17 +54,23 @@ def parse_time(session: Session, text: str) -> datetime:
     return time
 
 
-def read_item_ids(session: Session, source: Source) -> list[str]:
-    """The distinct ids of a table with an item column, or of a text file with one id a line."""
+def read_ids(session: Session, source: Source, entity: str = "item") -> list[str]:
+    """The distinct ids of a table with an item (or user) column, or of a text file with one id a line."""
+    field, column = _IDS[entity], f"{entity}_id"
     ids: list[str] = []
     for part in expand(source):
         bare = _bare_ids(Path(part)) if isinstance(part, str | os.PathLike) else None
-        rows = part if bare is None else pl.DataFrame({"item_id": bare}, {"item_id": pl.String})
-        with opened(session, rows, SourceOptions(), lambda row: len(_ITEM.matches(row))) as table:
+        rows = part if bare is None else pl.DataFrame({column: bare}, {column: pl.String})
+        with opened(session, rows, SourceOptions(), lambda row: len(field.matches(row))) as table:
             named = replace(table, name=source_name(part))
-            copy_as_text(session, named, {"item_id": _ITEM.require(named.name, named.columns)})
-            ids += session.select("from incoming.cells")["item_id"].drop_nulls().to_list()
+            copy_as_text(session, named, {column: field.require(named.name, named.columns)})
+            ids += session.select("from incoming.cells")[column].drop_nulls().to_list()
     return list(dict.fromkeys(ids))
+
+
+def _names_ids(line: str) -> bool:
+    # A list of users is no list of items, so either header counts.
+    return any(field.matches([line]) for field in _IDS.values())
 
 
 def _bare_ids(path: Path) -> list[str] | None:
@@ -76,8 +82,8 @@ def _bare_ids(path: Path) -> list[str] | None:
     with explained(str(path)), open_text(path, "utf-8") as text:
         lines = [line for line in map(str.strip, text) if line.strip('"') and not line.startswith(FENCE)]
     # Titles may stand above a header. No id is taken for one, as it would drop out of the list.
-    top = next((line for line in lines[:HEADER_WITHIN_LINES] if _ITEM.matches([line]) or " " not in line), "")
-    is_header = _ITEM.matches(lines[:1]) or (_ITEM.matches([top]) and plain(top).endswith("id"))
+    top = next((line for line in lines[:HEADER_WITHIN_LINES] if _names_ids(line) or " " not in line), "")
+    is_header = any(map(_names_ids, lines[:1])) or (_names_ids(top) and plain(top).endswith("id"))
     if is_header or any(mark in line for line in lines for mark in ",;\t"):
         return None
     return [line[1:-1] if line[0] == line[-1] == '"' else line for line in lines]
