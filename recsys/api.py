@@ -44,6 +44,7 @@ from recsys.warehouse.build import build_features
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.export import export_run
 from recsys.warehouse.readers import Source, read_ids, read_pairs
+from recsys.warehouse.readers.spelling import as_stored
 from recsys.warehouse.removal import remove_run
 from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
@@ -272,8 +273,9 @@ class Recsys:
     def features(self, pairs: Source) -> pl.DataFrame:
         """The as-of features of (user_id, item_id, as_of) rows: one row for each, in their order."""
         with Session() as session:
-            session.put("scope.pairs", read_pairs(session, _expanded(pairs)))
+            rows = read_pairs(session, _expanded(pairs))
             with self._warehouse.reading(session):
+                session.put("scope.pairs", as_stored(session, rows, "user", "item"))
                 for entity in ("user", "item"):
                     report_unknown_ids(session, "scope.pairs", entity)
                 return session.select("from features.as_of('scope.pairs')")

@@ -5,7 +5,7 @@ import polars as pl
 
 from recsys.arrays import Floats, matrix, unit_rows, vector_column
 from recsys.context import Context
-from recsys.text import words
+from recsys.text import known_words
 from recsys.vectors import Vectors
 from recsys.warehouse.errors import RecsysError
 
@@ -25,8 +25,8 @@ def raw_vectors(contents: pl.DataFrame, vocabulary: pl.DataFrame) -> Floats:
     rows = {word: row for row, word in enumerate(vocabulary["word"])}
     table, weights = matrix(vocabulary["vector"]), vocabulary["weight"].to_numpy()
     vectors = np.zeros((len(contents), table.shape[1]), np.float32)
-    for item, text in enumerate(contents["text"]):
-        if known := [rows[word] for word in words(text) if word in rows]:
+    for item, found in enumerate(known_words(contents["text"], rows)):
+        if known := [rows[word] for word in found]:
             vectors[item] = np.average(table[known], axis=0, weights=weights[known])
     return vectors
 

@@ -14,6 +14,7 @@ from recsys.rules import Rules
 from recsys.settings import load_settings
 from recsys.warehouse.errors import LockedError, RecsysError
 from recsys.warehouse.readers import Source, read_lists
+from recsys.warehouse.readers.spelling import as_stored
 from recsys.warehouse.runs import RunRecorder
 from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
@@ -89,8 +90,9 @@ def import_lists(
     settings = load_settings("default", None, {"repeats": repeats, "recall.channels": ["popular"]})
     with Session() as session:
         lists = read_lists(session, source)
-        session.put("scope.imported", lists)
         with warehouse.reading(session):
+            lists = as_stored(session, lists, "user", "item")
+            session.put("scope.imported", lists)
             # With no model folder, the counts that the baseline needs are taken from the train split.
             seen_split = last_split(session, protocol)
             candidates = Candidates(Context(session, settings, session.scratch), seen_split)

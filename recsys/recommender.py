@@ -14,6 +14,7 @@ from recsys.rules import Rules
 from recsys.settings import MAX_K
 from recsys.similar import Likeness, similar
 from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.readers.spelling import as_stored
 from recsys.warehouse.session import Session
 
 FEW_TIMES = 100
@@ -44,7 +45,7 @@ class Recommender:
         session, timed = self.session, self._timed(asked)
         session.plan_lightly(len(timed) <= FEW_REQUESTS)
         self._supply_clock(pl.concat([timed["as_of"], timed["own_at"]]))
-        session.put("scope.asked", timed)
+        session.put("scope.asked", as_stored(session, timed, "user"))
         requests = session.query("scope.live_requests")
         events = NO_EVENTS if asked.events is None else self._own_events(asked.events)
         self._check(requests, events)
@@ -99,7 +100,7 @@ class Recommender:
         session.memo("clock", ["clock_spans"], supply)
 
     def _own_events(self, brought: pl.DataFrame) -> pl.DataFrame:
-        self.session.put("scope.brought", brought)
+        self.session.put("scope.brought", as_stored(self.session, brought, "item"))
         events = self.session.query("scope.brought_events")
         for item_id, fault in events.drop_nulls("fault").select("item_id", "fault").head(1).rows():
             raise RecsysError(f"The request's event on the item {item_id!r} has {fault}.")

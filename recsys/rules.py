@@ -10,6 +10,7 @@ from recsys.ids import Id, as_text, several
 from recsys.progress import log
 from recsys.settings import Diversity
 from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.readers.spelling import as_stored
 from recsys.warehouse.session import Session
 
 GENRE = "genre"
@@ -47,7 +48,8 @@ class Rules:
         session.set(has_predicate=self.where is not None, has_allow_list=self.allow is not None)
         lists = {"matching": self._matching(session), "allowed": self.allow or (), "denied": self.deny}
         for name, ids in lists.items():
-            session.put(f"scope.{name}", pl.DataFrame({"item_id": ids}, {"item_id": pl.String}))
+            rows = pl.DataFrame({"item_id": ids}, {"item_id": pl.String})
+            session.put(f"scope.{name}", as_stored(session, rows, "item") if len(rows) else rows)
         require_attributes(session, list(self.match), "match")
         wanted = {_attribute(session, name): values for name, values in self.match.items()}
         if None in wanted:

@@ -11,6 +11,7 @@ from recsys.context import Context
 from recsys.exact_search import best_pairs, products
 from recsys.vectors import item_vectors
 from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.readers.spelling import as_stored
 from recsys.warehouse.session import Session
 
 Likeness = Literal["behaviour", "content"]
@@ -39,7 +40,8 @@ def similar(context: Context, item_id: str, by: Likeness) -> pl.DataFrame:
 
 
 def item_key(session: Session, item_id: str) -> int:
-    found = session.select("select item_key from features.items where item_id = ?", item_id)
+    stored = as_stored(session, pl.DataFrame({"item_id": [item_id]}), "item").item()
+    found = session.select("select item_key from features.items where item_id = ?", stored)
     if found.is_empty():
         raise RecsysError(
             f"The item {item_id!r} is not in the warehouse. "

@@ -63,7 +63,7 @@ def stage(
     entities = EntityReader(session, reading, stored.attributes if stored else [])
     files: list[Source] = []
     if movielens:
-        movielens.read(session, events, entities)
+        movielens.read(session, events, entities, options)
         files += [movielens.folder / name for name in movielens.edition.names]
     elif source is not None:
         events.read(source)

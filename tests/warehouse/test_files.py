@@ -256,3 +256,29 @@ def test_ids_take_the_spelling_that_is_stored(tmp_path):
     given = pl.DataFrame({"user_id": ["2.0", "9.0", None], "item_id": ["2", "7.0", "007"]})
     with Session() as session, Warehouse(tmp_path).reading(session):
         assert as_stored(session, given, "user", "item").rows() == [("2", "2.0"), ("9.0", "7"), (None, "007")]
+
+
+def test_an_append_continues_the_stored_ids(tmp_path):
+    warehouse = Recsys(tmp_path)
+    first = pl.DataFrame({"user": ["1", "1"], "item": ["2.0", "3.0"], "time": 10**9})
+    warehouse.build_features(first, items=pl.DataFrame({"id": ["2.0", "2.5", "3.0"]}))
+    later = pl.DataFrame({"user": ["1.0"], "item": ["2.0"], "time": 10**9 + 1})
+    warehouse.build_features(later, items=pl.DataFrame({"id": [3.0], "title": "Mug"}), append=True)
+    assert rows(tmp_path, "select distinct user_id, item_id from raw.events order by all") == [
+        ("1", "2.0"),
+        ("1", "3.0"),
+    ]
+    assert rows(tmp_path, "select item_id from raw.items where title = 'Mug'") == [("3.0",)]
+
+
+def test_a_request_may_spell_its_ids_as_floats(released):
+    warehouse = Recsys(released)
+    first, *rest = warehouse.recommend(1, k=3)["item_id"]
+    for spell in (float, "{}.0".format):
+        assert warehouse.recommend(spell(1), k=3)["item_id"].to_list() == [first, *rest]
+        assert first not in warehouse.recommend(1, deny=[spell(first)])["item_id"]
+        assert warehouse.similar(spell(first)).equals(warehouse.similar(first))
+
+
+def test_the_natural_spellings_of_the_quote_option():
+    assert [SourceOptions.parse({"quote": mark}).quote for mark in ("", '"')] == ["none", "double"]

@@ -95,11 +95,7 @@ class MovieLens:
         return given.with_defaults(split="leave-last-out", rating_scale=scale, time_format="seconds")
 
     def read(
-        self,
-        session: Session,
-        events: EventReader,
-        entities: EntityReader,
-        options: SourceOptions | None = None,
+        self, session: Session, events: EventReader, entities: EntityReader, options: SourceOptions
     ) -> None:
         edition = self.edition
         if edition.ratings.columns:
@@ -107,7 +103,7 @@ class MovieLens:
                 events.add(edition.ratings.show(session, self.folder))
         else:
             events.read(self.folder / edition.ratings.name)
-        with self._movies(session, options or SourceOptions()) as movies:
+        with self._movies(session, options) as movies:
             if GENRES_100K[0] in edition.movies.columns:
                 session.run("load.movielens_flags", genres=list(GENRES_100K))
             else:
