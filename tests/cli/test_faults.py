@@ -99,7 +99,11 @@ def test_a_full_disk_gets_one_message_and_changes_nothing(warehouse, command):
     arguments, script = COMMANDS[command]
     before = state(warehouse)
     prelude = after(SESSION_RUN, fill_disk(100), f"arguments[1] == {script!r}")
-    assert "File too large" in refusal(warehouse, *arguments, prelude=prelude)
+    result = run(warehouse, *arguments, status=1, prelude=prelude)
+    assert "Traceback" not in result.stderr
+    assert result.stderr.splitlines()[-1].startswith("Error: Cannot write: File too large")
+    # Lists are delivered before their run is recorded.
+    assert bool(result.stdout) == (command == "recommend")
     assert state(warehouse) == before
 
 
