@@ -13,12 +13,12 @@ from tempfile import mkdtemp
 import numpy as np
 from measure import print_table
 
-from recsys.context import Context
-from recsys.model_folder import ModelStore
-from recsys.signals import SIGNALS, Rows
-from recsys.training.ranking import RankingData, fit_ranker, ranking_data
+from recsys.models.context import Context
+from recsys.models.folder import ModelStore
+from recsys.pipeline.signals import SIGNALS, Rows
+from recsys.training.ranker.fitting import RankingData, fit_ranker, ranking_data
 from recsys.training.train import prepare
-from recsys.warehouse.session import Session
+from recsys.warehouse.engine.session import Session
 from recsys.warehouse.store import Warehouse
 
 

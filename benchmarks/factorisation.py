@@ -12,12 +12,12 @@ import polars as pl
 from measure import data_folder, print_table
 
 from recsys import Recsys
-from recsys.context import Context
-from recsys.model_folder import Model
-from recsys.pipeline import TEST, TRAIN, Candidates
+from recsys.models.context import Context
+from recsys.models.folder import Model
+from recsys.pipeline.stages import TEST, TRAIN, Candidates
 from recsys.training.recall import frozen_tables, supply
 from recsys.training.train import prepare
-from recsys.warehouse.session import Session
+from recsys.warehouse.engine.session import Session
 from recsys.warehouse.store import Warehouse
 
 CHANNELS = ["content_mf", "content_neighbours", "cooccurrence_mf", "set_neighbours"]

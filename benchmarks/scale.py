@@ -15,12 +15,12 @@ from interfaces import as_rows, commands, median_ms, sample, typical, warm_calls
 from measure import RECSYS, Measured, measure, print_table, recsys
 
 from recsys import Recsys
-from recsys.asking import Asked, gather_rules, many_requests
-from recsys.channels import CHANNELS
-from recsys.exact_search import among, products
-from recsys.model_folder import ModelStore
-from recsys.recommender import Recommender
-from recsys.warehouse.session import Session
+from recsys.models.folder import ModelStore
+from recsys.pipeline.channels import CHANNELS
+from recsys.pipeline.recommender import Recommender
+from recsys.requests.request import Asked, gather_rules, many_requests
+from recsys.search.exact import among, products
+from recsys.warehouse.engine.session import Session
 from recsys.warehouse.store import Warehouse
 
 # Users, items and events.

@@ -13,10 +13,10 @@ from interfaces import sample
 from measure import print_table
 
 from recsys import Recsys
-from recsys.network import Network
-from recsys.vector_search import Space
+from recsys.models.network import Network
+from recsys.search.neighbours import Space
+from recsys.warehouse.engine.session import Session
 from recsys.warehouse.runs import RunRecorder
-from recsys.warehouse.session import Session
 
 PARTS = {
     "work.recall": "SQL: channels, filters and cut",

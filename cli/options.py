@@ -10,7 +10,7 @@ import typer
 
 from recsys import RecsysError
 from recsys.cli.terminal import Format
-from recsys.warehouse.limits import MEMORY, THREADS, set_limits
+from recsys.warehouse.engine.limits import MEMORY, THREADS, set_limits
 
 if TYPE_CHECKING:
     from recsys import Recsys

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from recsys.evaluate import Evaluation
-from recsys.explain import Explanation
+from recsys.evaluation.evaluate import Evaluation
+from recsys.evaluation.explain import Explanation
 
 STAGES = ("popular", "trending", "buy_again", "merged", "ranked", "reranked", "imported")
 HEADLINE_METRICS = ("recall@20", "ndcg@20")

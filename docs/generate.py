@@ -5,8 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from recsys.settings import Section, Settings
-from recsys.warehouse.scripts import STORED_SCHEMAS
-from recsys.warehouse.session import Session
+from recsys.warehouse.engine.scripts import STORED_SCHEMAS
+from recsys.warehouse.engine.session import Session
 from recsys.warehouse.store import Warehouse
 
 STORED_OBJECTS = """

@@ -4,20 +4,24 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+# In a clone, `warehouse`, `sql` and `cli` lie beside this package. Once installed, they are inside it.
+if not os.path.isdir(os.path.join(__path__[0], "warehouse")):  # noqa: PTH112, PTH118 (pathlib is slow to load)
+    __path__.append(os.path.dirname(__path__[0]))  # noqa: PTH120
+
+from recsys.warehouse.engine.limits import set_limits
 from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.limits import set_limits
 
 if TYPE_CHECKING:
     from recsys.api import Recsys
-    from recsys.asking import Event, Request
-    from recsys.rules import Rules
+    from recsys.requests.request import Event, Request
+    from recsys.requests.rules import Rules
 
 __all__ = ["Event", "Recsys", "RecsysError", "Request", "Rules", "set_limits"]
 _HOMES = {
     "Recsys": "recsys.api",
-    "Event": "recsys.asking",
-    "Request": "recsys.asking",
-    "Rules": "recsys.rules",
+    "Event": "recsys.requests.request",
+    "Request": "recsys.requests.request",
+    "Rules": "recsys.requests.rules",
 }
 
 # These libraries report to their makers unless told otherwise before they load. Python runs this file before

@@ -10,7 +10,22 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import polars as pl
 
-from recsys.asking import (
+from recsys.batch.cluster import Cluster, Engine, cluster_for
+from recsys.batch.runs import Bulk
+from recsys.common.progress import log
+from recsys.evaluation.compare import Comparison, compare
+from recsys.evaluation.evaluate import Evaluation, Protocol, evaluate, import_lists
+from recsys.evaluation.explain import Explanation
+from recsys.evaluation.report import Report, report
+from recsys.evaluation.status import Status, status
+from recsys.models.folder import Model, ModelStore
+from recsys.models.inventory import list_models
+from recsys.pipeline.recommender import Recommender
+from recsys.pipeline.similar import Likeness
+from recsys.privacy.erasing import erase, sweep
+from recsys.privacy.user_export import export_user
+from recsys.requests.ids import Id, as_text, several
+from recsys.requests.request import (
     Asked,
     Events,
     Ids,
@@ -21,36 +36,21 @@ from recsys.asking import (
     one_request,
     utc,
 )
-from recsys.bulk import Bulk
-from recsys.cluster import Cluster, Engine, cluster_for
-from recsys.compare import Comparison, compare
-from recsys.erasing import erase, sweep
-from recsys.evaluate import Evaluation, Protocol, evaluate, import_lists
-from recsys.explain import Explanation
-from recsys.ids import Id, as_text, several
-from recsys.inventory import list_models
-from recsys.model_folder import Model, ModelStore
-from recsys.progress import log
-from recsys.recommender import Recommender
-from recsys.report import Report, report
-from recsys.resident import Resident, stamp
-from recsys.rules import Match, report_unknown_ids
+from recsys.requests.rules import Match, report_unknown_ids
+from recsys.serving.open_model import Resident, stamp
 from recsys.settings import load_settings, read_config
-from recsys.similar import Likeness
-from recsys.status import Status, status
-from recsys.user_export import export_user
 from recsys.warehouse.adhoc import run_sql
-from recsys.warehouse.build import build_features
+from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.export import export_run
-from recsys.warehouse.readers import Source, read_ids, read_pairs
-from recsys.warehouse.readers.spelling import as_stored
+from recsys.warehouse.ingest.build import build_features
+from recsys.warehouse.ingest.readers import Source, read_ids, read_pairs
+from recsys.warehouse.ingest.readers.spelling import as_stored
 from recsys.warehouse.removal import remove_run
-from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
 
 if TYPE_CHECKING:
-    from recsys.service import Service
+    from recsys.serving.service import Service
 
 Location = str | os.PathLike[str]
 T = TypeVar("T")
@@ -214,7 +214,7 @@ class Recsys:
 
     def service(self, model: str | None = None, *, workers: int | None = None) -> "Service":
         """What `recsys serve` runs on, for a server of your own. Use it in a `with` block."""
-        from recsys.service import Service
+        from recsys.serving.service import Service
 
         return Service(self._warehouse, model, workers)
 

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from recsys import Recsys, synthetic
+from recsys import Recsys
+from recsys.warehouse.datasets import synthetic
 from support.command import TRAIN, run
 from support.logs import QUICK, build, load
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from recsys import cluster
+from recsys.batch import cluster
 from support.command import MAIN
 
 STOP_AT_IMPORT = """
@@ -32,7 +32,7 @@ def output_of(program, *arguments, **variables):
 @pytest.mark.parametrize(
     "program",
     [
-        "import recsys.network",
+        "import recsys.models.network",
         "import recsys.training.backend",
         "from recsys import Recsys; Recsys(sys.argv[-1]).recommend(1)",
         MAIN,
@@ -46,13 +46,13 @@ def test_telemetry_is_off_before_onnx_runtime_loads(program, released):
 
 
 def test_an_empty_variable_does_not_leave_telemetry_on():
-    assert output_of(STOP_AT_IMPORT + "import recsys.network", ORT_DISABLE_TELEMETRY="") == "1 0"
+    assert output_of(STOP_AT_IMPORT + "import recsys.models.network", ORT_DISABLE_TELEMETRY="") == "1 0"
 
 
 def test_a_runtime_that_was_loaded_first_is_told_to_stop():
     program = """
 import sys, types
 sys.modules["onnxruntime"] = types.SimpleNamespace(disable_telemetry_events=lambda: print("off"))
-import recsys.network
+import recsys.models.network
 """
     assert output_of(program) == "off"

@@ -5,8 +5,8 @@ import re
 import duckdb
 import polars as pl
 
+from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
 
 # In a type, quoted text is a field's name or an enum's value.

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from recsys.warehouse.scripts import scripts
-from recsys.warehouse.session import Session
+from recsys.warehouse.engine.scripts import scripts
+from recsys.warehouse.engine.session import Session
 
 
 def drop_erased(session: Session, staged_user_tables: Iterable[str]) -> int:

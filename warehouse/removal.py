@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.export import resolve_run
-from recsys.warehouse.readers.spelling import as_stored
-from recsys.warehouse.session import Session
+from recsys.warehouse.ingest.readers.spelling import as_stored
 from recsys.warehouse.store import Warehouse, install
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import duckdb
 
+from recsys.warehouse.engine.scratch import REWRITE, Scratch
+from recsys.warehouse.engine.session import Session, literal
 from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.scratch import REWRITE, Scratch
-from recsys.warehouse.session import Session, literal
 
 
 def rewrite(session: Session, file: Path) -> None:

@@ -8,8 +8,8 @@ from tempfile import mkdtemp
 
 import polars as pl
 
+from recsys.warehouse.engine.session import Session, parquet_scan
 from recsys.warehouse.erasure import has_erasures
-from recsys.warehouse.session import Session, parquet_scan
 
 STAGES = ("recall", "merged", "ranked", "reranked", "final")
 STAGE_TABLES = tuple(f"stages.{name}" for name in ("requests", *STAGES))

@@ -12,10 +12,10 @@ from threading import RLock
 import duckdb
 
 from recsys.warehouse.digests import stamps
+from recsys.warehouse.engine.scripts import STORED_SCHEMAS, in_dependency_order, stored_digest
+from recsys.warehouse.engine.session import Session, literal
 from recsys.warehouse.errors import EmptyWarehouseError, LockedError, RecsysError
 from recsys.warehouse.rewriting import rewrite
-from recsys.warehouse.scripts import STORED_SCHEMAS, in_dependency_order, stored_digest
-from recsys.warehouse.session import Session, literal
 
 FORMAT_VERSION = 2
 LOCK_WAIT_SECONDS = 10.0

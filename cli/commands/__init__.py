@@ -1,0 +1,1 @@
+"""One function for each command. It parses arguments, calls `Recsys` and prints the result."""

@@ -10,7 +10,7 @@ Folder = Annotated[Path, typer.Argument(help="Where the files go.")]
 
 def download(folder: Folder = Path()) -> None:
     """Download MovieLens-1M from GroupLens and check its digest."""
-    from recsys.warehouse.download import download_movielens
+    from recsys.warehouse.datasets.download import download_movielens
 
     print(download_movielens(folder))
 
@@ -24,7 +24,7 @@ def generate(
     layout: Literal["csv", "parquet", "movielens"] = "csv",
 ) -> None:
     """Write a synthetic log with structure to learn."""
-    from recsys import synthetic
+    from recsys.warehouse.datasets import synthetic
 
     synthetic.generate(folder, users=users, items=items, events=events, seed=seed, layout=layout)
     print(f"Wrote a synthetic log to {folder}")

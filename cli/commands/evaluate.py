@@ -15,11 +15,11 @@ from recsys.cli.options import (
     connect,
 )
 from recsys.cli.terminal import ENDINGS, print_json, show
-from recsys.progress import log
+from recsys.common.progress import log
 
 if TYPE_CHECKING:
-    from recsys.compare import Comparison
-    from recsys.evaluate import Evaluation
+    from recsys.evaluation.compare import Comparison
+    from recsys.evaluation.evaluate import Evaluation
 
 ValidationHistory = Annotated[
     bool, typer.Option("--with-validation-history", help="Let test requests see the validation split.")

@@ -24,7 +24,7 @@ from recsys.cli.options import (
 from recsys.cli.terminal import print_json, printable, show
 
 if TYPE_CHECKING:
-    from recsys.explain import Explanation
+    from recsys.evaluation.explain import Explanation
 
 SHOWN_EVENTS = 10
 

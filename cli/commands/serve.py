@@ -17,7 +17,7 @@ def serve(
     warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
 ) -> None:
     """Answer requests over HTTP, following new events and models."""
-    from recsys.extras import require
+    from recsys.common.extras import require
 
     for library in ("fastapi", "uvicorn"):
         require(library)

@@ -8,7 +8,7 @@ import polars as pl
 from recsys.cli.report import charts
 from recsys.cli.terminal import cell, printable
 from recsys.cli.views import accuracy_table, breakdown_table, diversity_table, lift_table, reasons_table
-from recsys.report import Report
+from recsys.evaluation.report import Report
 
 
 def render(report: Report) -> str:

@@ -16,7 +16,7 @@ from recsys.cli.server.routes import create_app
 # How long calls that have arrived may take to be answered, once the server is told to stop.
 SHUTDOWN_SECONDS = 5
 
-log = logging.getLogger("recsys.service")
+log = logging.getLogger("recsys.serving.service")
 
 
 def run(project: Recsys, model: str | None, config_file: Path | None, host: str, port: int) -> None:

@@ -6,9 +6,9 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictInt, StringConstraints
 
 from recsys import Event, Request
+from recsys.pipeline.similar import Likeness
 from recsys.settings import MAX_K
-from recsys.similar import Likeness
-from recsys.warehouse.judging import MAX_ID_LENGTH
+from recsys.warehouse.ingest.judging import MAX_ID_LENGTH
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_ID_LENGTH)]
 Id = Text | StrictInt

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from recsys.arrays import Array
+from recsys.common.arrays import Array
 from recsys.training.backend import tf
 
 # The average remembers about this share of an epoch.

@@ -11,8 +11,8 @@ from unittest.mock import patch
 
 import numpy as np
 
-from recsys.arrays import Array
-from recsys.network import Network
+from recsys.common.arrays import Array
+from recsys.models.network import Network
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 from gensim.models import Word2Vec
 
-from recsys.arrays import vector_column
-from recsys.content import embedded, raw_vectors
-from recsys.context import Context
-from recsys.progress import log
-from recsys.text import words
+from recsys.common.arrays import vector_column
+from recsys.common.progress import log
+from recsys.models.content import embedded, raw_vectors
+from recsys.models.context import Context
+from recsys.models.text import words
 from recsys.warehouse.errors import RecsysError
 
 WORD_WIDTH = 64

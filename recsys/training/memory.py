@@ -1,7 +1,7 @@
 """Estimates the memory that training needs outside DuckDB, from the peaks in docs/scale.md."""
 
 from recsys.settings import Settings
-from recsys.shards import EVENTS_PER_SHARD
+from recsys.training.user_shards import EVENTS_PER_SHARD
 
 LIBRARY_BYTES = 1_300_000_000
 BYTES_PER_SHARD_EVENT = 250

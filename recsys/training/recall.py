@@ -3,14 +3,14 @@
 import numpy as np
 import polars as pl
 
-from recsys.arrays import unit_rows, vector_column
-from recsys.channels import CHANNELS
-from recsys.context import Context
-from recsys.pipeline import Candidates
-from recsys.retrievers import RETRIEVERS, Fitted
-from recsys.stored_index import store_index
-from recsys.vector_index import CHECKED_QUERIES
-from recsys.warehouse.scripts import reachable_from, schema_of
+from recsys.common.arrays import unit_rows, vector_column
+from recsys.models.context import Context
+from recsys.models.retrievers import RETRIEVERS, Fitted
+from recsys.pipeline.channels import CHANNELS
+from recsys.pipeline.stages import Candidates
+from recsys.search.approximate import CHECKED_QUERIES
+from recsys.search.stored_index import store_index
+from recsys.warehouse.engine.scripts import reachable_from, schema_of
 
 
 def fit_recall(context: Context, earlier: Fitted | None) -> Fitted:

@@ -7,25 +7,25 @@ from typing import Any
 
 import polars as pl
 
-from recsys.budget import Budget
-from recsys.channels import CHANNELS
-from recsys.cluster import Cluster
-from recsys.context import Context
-from recsys.erasing import ErasureWatch
-from recsys.extras import require
-from recsys.model_folder import Manifest, Model, ModelStore
-from recsys.pipeline import EVERYTHING, TRAIN
-from recsys.progress import log
-from recsys.rankers import RANKERS
-from recsys.retrievers import RETRIEVERS
-from recsys.rules import require_attributes
+from recsys.batch.cluster import Cluster
+from recsys.common.budget import Budget
+from recsys.common.extras import require
+from recsys.common.progress import log
+from recsys.models.context import Context
+from recsys.models.folder import Manifest, Model, ModelStore
+from recsys.models.rankers import RANKERS
+from recsys.models.retrievers import RETRIEVERS
+from recsys.pipeline.channels import CHANNELS
+from recsys.pipeline.signals import SIGNALS
+from recsys.pipeline.stages import EVERYTHING, TRAIN
+from recsys.privacy.erasing import ErasureWatch
+from recsys.requests.rules import require_attributes
 from recsys.settings import Settings
-from recsys.signals import SIGNALS
 from recsys.training.memory import needed_bytes
-from recsys.training.ranking import fit_ranker, ranking_data, validation_requests
+from recsys.training.ranker.fitting import fit_ranker, ranking_data, validation_requests
 from recsys.training.recall import extend_recall, fit_recall
+from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.session import Session
 from recsys.warehouse.store import Warehouse
 
 # The settings that a recall model's existing files were fitted with, by prefix.

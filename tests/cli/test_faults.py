@@ -7,7 +7,7 @@ from signal import SIGINT, SIGKILL
 import pytest
 
 from recsys import Recsys, RecsysError
-from recsys.model_folder import ModelStore
+from recsys.models.folder import ModelStore
 from recsys.warehouse import store
 from support.command import refusal, run
 from support.logs import write_events
@@ -16,7 +16,7 @@ from support.tables import rows
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
 STATUS = {SIGKILL: -SIGKILL, SIGINT: 130}
-SESSION_RUN = "recsys.warehouse.session:Session.run"
+SESSION_RUN = "recsys.warehouse.engine.session:Session.run"
 FORMER = "from features.events order by seq", "from raw.events order by position", "from stages.runs"
 # A command, and the script after which it is in the middle of its writing.
 COMMANDS = {
@@ -110,7 +110,7 @@ def test_a_full_disk_gets_one_message_and_changes_nothing(warehouse, command):
 @pytest.mark.parametrize(("name", "record"), [("a.csv", False), ("a.parquet", False), ("a.csv", True)])
 def test_a_full_disk_keeps_the_earlier_output(warehouse, tmp_path, name, record):
     (tmp_path / name).write_text("earlier")
-    prelude = after("recsys.model_folder:ModelStore.load", fill_disk(100))
+    prelude = after("recsys.models.folder:ModelStore.load", fill_disk(100))
     arguments = "recommend", "--user", "1", "--output", name, "--record" if record else "--no-record"
     assert "File too large" in refusal(warehouse, *arguments, prelude=prelude)
     assert [file.read_text() for file in tmp_path.glob(f"*{name}*")] == ["earlier"]

@@ -33,7 +33,7 @@ def temporary(tmp_path, monkeypatch):
 def before(method, action):
     """A prelude that runs a statement before each call of a method of Session."""
     return f"""{LISTENING}
-from recsys.warehouse.session import Session
+from recsys.warehouse.engine.session import Session
 def hooked(*arguments, original=Session.{method}, **options):
     {action}
     return original(*arguments, **options)

@@ -11,7 +11,8 @@ from threading import Event
 import httpx
 import pytest
 
-from recsys import Recsys, Request, fleet, service
+from recsys import Recsys, Request
+from recsys.serving import fleet, service
 from support.command import MAIN, refusal, run
 from support.logs import write_events
 

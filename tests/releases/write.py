@@ -9,7 +9,8 @@ from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from recsys import Recsys, synthetic
+from recsys import Recsys
+from recsys.warehouse.datasets import synthetic
 
 QUICK = {"retriever.epochs": 2, "retriever.dimensions": 16, "retriever.hidden": [32], "ranker.epochs": 2}
 WINDOWS = {"recall.windows": [32, 128, 512]}

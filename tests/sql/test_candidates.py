@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from recsys.arrays import vector_column
-from recsys.signals import candidate_rows
+from recsys.common.arrays import vector_column
+from recsys.models.vocabulary import encode, fit_vocabulary
+from recsys.pipeline.signals import candidate_rows
 from recsys.training.recall import supply
-from recsys.vocabulary import encode, fit_vocabulary
 from support.tables import candidates_of, close_to, proposals, run_batch
 
 VECTORS = np.array([[1, 0], [0.8, 0.6], [0, 1], [0.6, 0.8], [-1, 0]])

@@ -1,6 +1,6 @@
 """The warehouse as an analyst's plain DuckDB shell sees it."""
 
-from recsys.warehouse.scripts import STORED_SCHEMAS, in_dependency_order
+from recsys.warehouse.engine.scripts import STORED_SCHEMAS, in_dependency_order
 from support.tables import connect, rows
 
 OBJECTS = """

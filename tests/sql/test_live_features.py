@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 import pytest
 
-from recsys.context import Context
-from recsys.pipeline import EVERYTHING, Candidates
+from recsys.models.context import Context
+from recsys.pipeline.stages import EVERYTHING, Candidates
 from recsys.settings import load_settings
-from recsys.warehouse.session import Session
+from recsys.warehouse.engine.session import Session
 from recsys.warehouse.store import Warehouse
 from support import reference
 from support.logs import build, load, write_events

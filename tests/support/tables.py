@@ -6,11 +6,11 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from recsys.context import Context
-from recsys.pipeline import TEST, TRAIN, Candidates
-from recsys.retrievers import RETRIEVERS
+from recsys.models.context import Context
+from recsys.models.retrievers import RETRIEVERS
+from recsys.pipeline.stages import TEST, TRAIN, Candidates
 from recsys.settings import load_settings
-from recsys.warehouse.session import Session
+from recsys.warehouse.engine.session import Session
 from recsys.warehouse.store import Warehouse
 
 

@@ -1,0 +1,59 @@
+"""Spreads a warehouse over Parquet files, and opens one shard of its users from them as a warehouse."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from recsys.warehouse.engine.scripts import STORED_SCHEMAS, Script, in_dependency_order, schema_of, scripts
+from recsys.warehouse.engine.session import Session, parquet_scan
+
+EVENTS = "features.events"
+# Requests reach a shard with their cursors, and its events come in files of their own.
+_LEFT_EMPTY = ("features.clock", EVENTS)
+_PIPELINE_FOLDERS = ("scope", "work", "channels", "signals")
+_READ_BY_PYTHON = ("features.summary", "meta.log")
+
+
+def spread(session: Session, requests: pl.DataFrame, count: int, folder: Path, extra: Sequence[str]) -> None:
+    """Write the tables that every shard shares, `extra` scratch tables among them, and each one's events."""
+    session.put("scope.sharded", requests.select("user_key", "last_seq"))
+    for name in (*(script.name for script in _needed() if script.object_type == "table"), *extra):
+        session.need(name)
+        is_timeline = name == "features.timeline"
+        rows = session.relation("output.shared_timeline") if is_timeline else session.db.sql(f"from {name}")
+        (rows.limit(0) if name in _LEFT_EMPTY else rows).write_parquet(str(folder / f"{name}.parquet"))
+    session.relation("output.shard_events", shards=count).write_parquet(
+        str(folder / EVENTS), partition_by=["shard"]
+    )
+
+
+def open_shard(session: Session, folder: Path, shard: int, extra: Sequence[str]) -> None:
+    session.db.execute("attach ':memory:' as warehouse; use warehouse")
+    for schema in STORED_SCHEMAS:
+        session.db.execute(f"create schema {schema}")
+    for script in _needed():
+        if script.object_type != "table":
+            session.run(script.name)
+            continue
+        files = [
+            folder / f"{script.name}.parquet",
+            *(folder / script.name / f"shard={shard}").glob("*.parquet"),
+        ]
+        kind = "table" if script.name == EVENTS else "view"
+        session.db.execute(f"create {kind} {script.name} as from {parquet_scan(files)}")
+    for name in extra:
+        session.mount(name, folder / f"{name}.parquet")
+
+
+def _needed() -> Iterator[Script]:
+    """The stored relations and macros that the pipeline reads, each after those that it needs."""
+    names = {*_READ_BY_PYTHON}
+    names.update(
+        *(script.references for name, script in scripts().items() if schema_of(name) in _PIPELINE_FOLDERS)
+    )
+    stored = in_dependency_order(STORED_SCHEMAS)
+    for script in reversed(stored):
+        if script.name in names and script.object_type != "table":
+            names |= script.references
+    return (script for script in stored if script.name in names)

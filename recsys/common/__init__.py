@@ -1,0 +1,1 @@
+"""Small things that every stage needs: array types, notices, threads, registries and optional libraries."""

@@ -1,0 +1,29 @@
+"""Runs blocks of array work on all permitted cores."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from typing import TypeVar
+
+from threadpoolctl import get_cached_controller
+
+from recsys.warehouse.engine import limits
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """After each product, BLAS's own threads would spin on the cores that DuckDB needs next.
+
+    OpenBLAS has one limit for the process. While a thread holds it, those of other threads do nothing.
+    """
+    limit: AbstractContextManager[object] = get_cached_controller().limit(limits=1, user_api="blas")
+    return limit
+
+
+def in_parallel(function: Callable[[T], R], blocks: Sequence[T]) -> list[R]:
+    if len(blocks) < 2:
+        return [function(block) for block in blocks]
+    with one_blas_thread(), ThreadPoolExecutor(limits.threads()) as pool:
+        return list(pool.map(function, blocks))

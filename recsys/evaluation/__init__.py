@@ -1,0 +1,1 @@
+"""What tells how good lists are, and why: evaluations, comparisons, explanations and the report."""

@@ -1,0 +1,196 @@
+"""Evaluates a holdout model, or another tool's lists, on the test split."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from recsys.common.progress import log
+from recsys.models.context import Context
+from recsys.models.folder import Model
+from recsys.models.rankers import RANKERS
+from recsys.pipeline.stages import EVERYTHING, TEST, TRAIN, VALIDATION, Candidates, Pipeline
+from recsys.requests.rules import Rules
+from recsys.settings import load_settings
+from recsys.warehouse.engine.session import Session
+from recsys.warehouse.errors import LockedError, RecsysError
+from recsys.warehouse.ingest.readers import Source, read_lists
+from recsys.warehouse.ingest.readers.spelling import as_stored
+from recsys.warehouse.runs import RunRecorder
+from recsys.warehouse.store import Warehouse
+
+LIST_LENGTH = 20
+_NO_VECTORS = pl.Schema(
+    {"item_code": pl.Int32(), "vector": pl.List(pl.Float32), "length": pl.Float32(), "bias": pl.Float32()}
+)
+
+
+@dataclass(frozen=True)
+class Protocol:
+    with_validation_history: bool = False
+    all_targets: bool = False
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A run's rows of `eval.metrics`, and what the macros of the same names say of it."""
+
+    model: str
+    run_id: int | None
+    """None if no run was recorded. A serving model has only `metrics`: its validation results."""
+    metrics: pl.DataFrame
+    intervals: pl.DataFrame = field(default_factory=pl.DataFrame)
+    lifts: pl.DataFrame = field(default_factory=pl.DataFrame)
+    breakdown: pl.DataFrame = field(default_factory=pl.DataFrame)
+    by_group: pl.DataFrame = field(default_factory=pl.DataFrame)
+    channels: pl.DataFrame = field(default_factory=pl.DataFrame)
+
+
+def evaluate(
+    warehouse: Warehouse,
+    model: Model,
+    protocol: Protocol,
+    without: Sequence[str] = (),
+    *,
+    keep_features: bool = False,
+) -> Evaluation:
+    if not model.settings.holdout:
+        return recorded_validation(model)
+    with Session() as session:
+        with warehouse.reading(session):
+            if not model.is_current(session):
+                raise RecsysError(
+                    f"The events or their splits have changed since {model.name!r} was trained, so it may "
+                    "have learned from today's test events. Run `recsys train --holdout` again."
+                )
+            pipeline = Pipeline(
+                session, model, last_split(session, protocol), LIST_LENGTH, Rules(without=without)
+            )
+            recorder = RunRecorder(session)
+            for _ in _test_batches(pipeline, protocol, recorder):
+                pipeline.keep(recorder, session.query("output.final"), features=keep_features)
+            recorder.keep(["stages.catalogue"])
+        channels = [f"recall:{name}" for name in model.settings.recall.channels]
+        stages = [*_baselines(pipeline), *channels, "merged", "ranked", "reranked"]
+        described = pipeline.protocol() | {"all_targets": protocol.all_targets, "stages": stages}
+
+        def score() -> Evaluation:
+            run_id = recorder.store(model.name, "evaluate", described)
+            probabilities = RANKERS[model.settings.ranker.kind].gives_probabilities
+            session.run("load.metrics", run_id=run_id, scores_are_probabilities=probabilities)
+            return results(session, run_id)
+
+        return _recorded(warehouse, session, score)
+
+
+def import_lists(
+    warehouse: Warehouse, source: Source, name: str, protocol: Protocol, *, repeats: bool
+) -> Evaluation:
+    """Record another tool's lists for the test requests as a run, and score them with the same SQL."""
+    settings = load_settings("default", None, {"repeats": repeats, "recall.channels": ["popular"]})
+    with Session() as session:
+        lists = read_lists(session, source)
+        with warehouse.reading(session):
+            lists = as_stored(session, lists, "user", "item")
+            session.put("scope.imported", lists)
+            # With no model folder, the counts that the baseline needs are taken from the train split.
+            seen_split = last_split(session, protocol)
+            candidates = Candidates(Context(session, settings, session.scratch), seen_split)
+            session.set(
+                learned_split=TRAIN, window_rule="user_share", with_window=True, learns_likes_only=False
+            )
+            session.set(diversity_attributes=[])
+            session.put("model.item_vectors", pl.DataFrame(schema=_NO_VECTORS))
+            session.put("work.scores", pl.DataFrame(schema={"candidate": pl.Int32, "score": pl.Float32}))
+            recorder, matched = RunRecorder(session), []
+            for _ in _test_batches(candidates, protocol, recorder):
+                matched.append(session.query("output.imported"))
+                recorder.keep(["stages.requests"])
+            _report_match(session, lists, pl.concat(matched), repeats=repeats)
+            recorder.add("stages.final", pl.concat(matched).drop("is_seen"))
+        described = {"last_split": seen_split, "repeats": repeats, "all_targets": protocol.all_targets}
+
+        def score() -> Evaluation:
+            stages = [*_baselines(candidates), "imported"]
+            run_id = recorder.store(name, "import", described | {"stages": stages})
+            session.run("load.metrics", run_id=run_id, scores_are_probabilities=False)
+            return results(session, run_id)
+
+        return _recorded(warehouse, session, score)
+
+
+def _recorded(warehouse: Warehouse, session: Session, score: Callable[[], Evaluation]) -> Evaluation:
+    """Metrics are computed from the stored run. While another process holds the file, a copy stores it."""
+    try:
+        with warehouse.writing(session):
+            return score()
+    except LockedError as error:
+        log.warning("The run was not recorded: %s", error)
+    with warehouse.snapshot(session, writable=True):
+        return replace(score(), run_id=None)
+
+
+def results(session: Session, run_id: int) -> Evaluation:
+    macros = ("intervals", "lifts", "breakdown", "by_group", "channels")
+    return Evaluation(
+        session.select("select model from stages.runs where run_id = ?", run_id).item(),
+        run_id,
+        session.select("select stage, metric, value from eval.metrics where run_id = ? order by all", run_id),
+        *(session.select(f"from eval.{macro}(?)", run_id) for macro in macros),
+    )
+
+
+def recorded_validation(model: Model) -> Evaluation:
+    training = model.manifest.training
+    rows = [(stage, *pair) for stage in ("validation", "popular") for pair in training[stage].items()]
+    return Evaluation(model.name, None, pl.DataFrame(rows, ["stage", "metric", "value"], orient="row"))
+
+
+def last_split(session: Session, protocol: Protocol) -> int:
+    """The last split that test requests see. A time split is replayed, so they see all that is earlier."""
+    if session.row("meta.log")["split"] == "time":
+        return EVERYTHING
+    return VALIDATION if protocol.with_validation_history else TRAIN
+
+
+def _baselines(candidates: Candidates) -> list[str]:
+    """A replay has new items, which popularity in training cannot know, so it gets trending as well."""
+    replayed = candidates.session.parameter("last_split") == EVERYTHING
+    wanted = {"popular": True, "trending": replayed, "buy_again": candidates.context.settings.repeats}
+    return [name for name, is_wanted in wanted.items() if is_wanted]
+
+
+def _test_batches(candidates: Candidates, protocol: Protocol, recorder: RunRecorder) -> Iterator[None]:
+    """Stop at each batch of test requests, and set aside what every evaluation records."""
+    session = candidates.session
+    session.set(target_split=TEST, all_targets=protocol.all_targets)
+    targets = session.read("scope.holdout_targets")
+    if not targets["is_target"].any():
+        raise RecsysError("There is nothing to evaluate: the test split has no liked, new item.")
+    candidates.probe(targets)
+    for _ in candidates.batches(session.query("scope.holdout_requests"), "Evaluating"):
+        candidates.add_baselines(_baselines(candidates))
+        recorder.keep(["eval.targets", "eval.baselines"])
+        yield
+    recorder.keep(["eval.items"])
+
+
+def _report_match(session: Session, lists: pl.DataFrame, matched: pl.DataFrame, *, repeats: bool) -> None:
+    known = matched.join(session.read("scope.catalogue"), on="item_id", how="semi")
+    if known.is_empty():
+        raise RecsysError("No row names a user with a test request and a known item. Use the log's own ids.")
+    judged = session.read("scope.holdout_targets").filter("is_target")["user_id"].unique()
+    for count, notice in (
+        (len(lists) - len(matched), "rows are for users with no test request, and are left out"),
+        (
+            len(judged) - judged.is_in(matched["user_id"].implode()).sum(),
+            "requests have no list, and count as misses",
+        ),
+        (len(matched) - len(known), "rows name unknown items, and keep their places"),
+        (
+            0 if repeats else matched["is_seen"].sum(),
+            "rows name items that the user had met, and keep their places",
+        ),
+    ):
+        if count:
+            log.info("%d %s", count, notice)

@@ -1,0 +1,1 @@
+"""A trained model, on disk and at run time: its folder, networks and vectors. Fitting is in `training`."""

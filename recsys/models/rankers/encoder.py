@@ -1,0 +1,73 @@
+"""The ranker's inputs: standardised numeric features and the codes of its categorical fields."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from recsys.common.arrays import Array
+from recsys.models import vocabulary
+from recsys.pipeline.signals import Rows
+from recsys.settings import Ranker
+from recsys.warehouse.engine.session import Session
+from recsys.warehouse.errors import RecsysError
+
+SCALER_FILE = "scaler.parquet"
+VOCABULARY_FILE = "vocabulary.parquet"
+VOCABULARY_TABLE = "scope.ranker_vocabulary"
+
+
+class Encoder:
+    def __init__(self, session: Session, settings: Ranker, folder: Path) -> None:
+        self._session = session
+        self._fields: dict[vocabulary.Entity, list[str]] = {
+            "user": settings.user_fields,
+            "item": settings.item_fields,
+        }
+        self.scaler = pl.read_parquet(folder / SCALER_FILE, glob=False)
+        session.mount(VOCABULARY_TABLE, folder / VOCABULARY_FILE)
+
+    @classmethod
+    def fit(
+        cls, session: Session, settings: Ranker, folder: Path, rows: Rows, samples: pl.DataFrame
+    ) -> "Encoder":
+        """Learn the scaler from the ranker's lists and the vocabularies from its samples, and save them."""
+        means = [column.mean(dtype=np.float64) for column in rows.features.T]
+        deviations = np.array([column.std(dtype=np.float64) for column in rows.features.T])
+        scales = np.where(deviations > 1e-9, deviations, 1)
+        scaler = pl.DataFrame({"feature": rows.names, "mean": means, "scale": scales})
+        scaler.cast({pl.Float64: pl.Float32}).write_parquet(folder / SCALER_FILE)
+        users = vocabulary.fit_vocabulary(
+            session, "user", samples["user_key"].to_numpy(), settings.user_fields
+        )
+        items = vocabulary.fit_vocabulary(
+            session, "item", samples["item_key"].to_numpy(), settings.item_fields
+        )
+        pl.concat([users, items]).write_parquet(folder / VOCABULARY_FILE)
+        return cls(session, settings, folder)
+
+    def field_sizes(self) -> list[int]:
+        known = self._session.read(VOCABULARY_TABLE)
+        return [
+            size
+            for entity in self._fields
+            for size in vocabulary.field_sizes(known, entity, self._fields[entity])
+        ]
+
+    def __call__(self, rows: Rows) -> dict[str, Array]:
+        """`numeric` [rows, features] and `codes` [rows, fields]."""
+        if rows.names != self.scaler["feature"].to_list():
+            raise RecsysError("This model's ranker was trained on other features. Train it again.")
+        numeric = np.subtract(rows.features, self.scaler["mean"].to_numpy(), order="C")
+        numeric /= self.scaler["scale"].to_numpy()
+        return {"numeric": numeric, "codes": self.codes(rows.pairs)}
+
+    def codes(self, pairs: pl.DataFrame) -> Array:
+        return np.hstack(
+            [
+                vocabulary.encode(
+                    self._session, VOCABULARY_TABLE, entity, pairs[f"{entity}_key"].to_numpy(), fields
+                )
+                for entity, fields in self._fields.items()
+            ]
+        )

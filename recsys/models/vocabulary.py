@@ -1,0 +1,54 @@
+"""Turns users and items into the integer codes of their attributes."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from recsys.common.arrays import Array, Ints
+from recsys.warehouse.engine.session import Session
+
+Entity = Literal["user", "item"]
+
+PADDING = 0
+# Code 1 stands for an unknown value.
+FIRST_CODE = 2
+
+
+def fit_vocabulary(session: Session, entity: Entity, keys: Array, fields: Sequence[str]) -> pl.DataFrame:
+    """The values that these keys have in each field, as rows of (entity, field, field_value, code)."""
+    _put_keys(session, keys)
+    return session.query("fit.vocabulary", entity=entity, fields=list(fields))
+
+
+def field_sizes(vocabulary: pl.DataFrame, entity: Entity, fields: Sequence[str]) -> list[int]:
+    """The rows that each field's embedding table needs."""
+    return [FIRST_CODE + vocabulary.filter(entity=entity, field=field).height for field in fields]
+
+
+def encode(session: Session, vocabulary: str, entity: Entity, keys: Array, fields: Sequence[str]) -> Ints:
+    """The codes of `keys` in the table named `vocabulary`, with one more axis for the fields."""
+    if not fields or not keys.size:
+        return np.zeros((*keys.shape, len(fields)), np.int32)
+    distinct = _put_keys(session, keys)
+    session.need(vocabulary)
+    codes = session.query("work.field_codes", entity=entity, fields=list(fields), vocabulary=vocabulary)
+    by_key = np.zeros((distinct[-1] + 1, len(fields)), np.int32)
+    by_key[distinct] = codes["code"].to_numpy().reshape(-1, len(fields))
+    return by_key[keys]
+
+
+def item_codes(session: Session) -> Ints:
+    """The retriever's code for each item key. Key 0 is padding."""
+
+    def read() -> Ints:
+        return np.insert(session.read("scope.catalogue")["item_code"].to_numpy(), 0, PADDING)
+
+    return session.memo("item codes", ["scope.catalogue"], read)
+
+
+def _put_keys(session: Session, keys: Array) -> Array:
+    distinct = np.flatnonzero(np.bincount(keys.ravel()))
+    session.put("work.keys", pl.DataFrame({"entity_key": distinct}))
+    return distinct

@@ -1,0 +1,27 @@
+"""The items whose vectors best match the retriever's vector for the request."""
+
+import numpy as np
+import polars as pl
+
+from recsys.common.arrays import Floats, matrix
+from recsys.models.context import Context
+from recsys.models.retrievers import RETRIEVERS
+from recsys.search.neighbours import Space
+from recsys.search.vectors import Vectors, item_vectors
+
+
+def space(context: Context) -> Space:
+    """An item's vector ends in its bias, and a request's in a 1."""
+    session, settings = context.session, context.settings.retriever
+
+    def requests() -> Vectors:
+        answered, inputs = RETRIEVERS[settings.kind].inputs(context, known)
+        vectors = context.retriever(inputs).reshape(len(answered), settings.dimensions)
+        return Vectors(answered, np.column_stack([vectors, np.ones(len(answered), np.float32)]))
+
+    known = item_vectors(session, "model.item_vectors", _with_biases)
+    return Space(session.memo("retriever requests", ["work.batch", "scope.catalogue"], requests), known)
+
+
+def _with_biases(rows: pl.DataFrame) -> Floats:
+    return np.column_stack([matrix(rows["vector"]) * rows["length"].to_numpy()[:, None], rows["bias"]])

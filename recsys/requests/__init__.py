@@ -1,0 +1,1 @@
+"""What a caller asks for, and how that becomes tables. Nothing here knows about models."""

@@ -1,0 +1,104 @@
+"""The DCNv2 ranker (Wang et al., 2021), trained with a listwise softmax loss."""
+
+from typing import Any
+
+import numpy as np
+
+from recsys.common.arrays import Array
+from recsys.common.progress import track
+from recsys.settings import Ranker
+from recsys.training.averaging import Averages
+from recsys.training.backend import Cross, keras, seed_everything, tf
+from recsys.training.ranker.networks import ranker_memory, train_network
+from recsys.training.ranker.task import RankingTask
+
+
+class Dcn(tf.Module):
+    """logit = w . [cross(x), deep(x)], where a cross layer is x' = x0 * (W x + b) + x."""
+
+    def __init__(self, settings: Ranker, field_sizes: list[int]) -> None:
+        super().__init__()
+        self.dropout = settings.dropout
+        self.fields = [keras.layers.Embedding(size, settings.dimensions) for size in field_sizes]
+        self.crosses = [Cross() for _ in range(settings.cross_layers)]
+        self.hidden = [keras.layers.Dense(units, "relu") for units in settings.hidden]
+        self.logit = keras.layers.Dense(1, kernel_initializer="zeros")
+
+    def __call__(
+        self, numeric: tf.Tensor, codes: tf.Tensor, noise_seed: tf.Tensor | None = None
+    ) -> tf.Tensor:
+        """numeric [n, features] and codes [n, fields] give logits [n]. `noise_seed` turns dropout on."""
+        inputs = tf.concat([*(embed(codes[:, i]) for i, embed in enumerate(self.fields)), numeric], axis=1)
+        crossed = deep = inputs
+        for cross in self.crosses:
+            crossed = cross(inputs, crossed)
+        for depth, layer in enumerate(self.hidden):
+            deep = layer(deep)
+            if noise_seed is not None and self.dropout:
+                # XLA ignores the seeds of stateful random ops.
+                deep = tf.nn.experimental.stateless_dropout(deep, self.dropout, tf.stack([noise_seed, depth]))
+        return self.logit(tf.concat([crossed, deep], axis=1))[:, 0]
+
+    def squared_weights(self) -> tf.Tensor:
+        weights = [weight for layer in (*self.fields, *self.crosses) for weight in layer.trainable_weights]
+        weights += [layer.kernel for layer in (*self.hidden, self.logit)]
+        return tf.add_n([tf.reduce_sum(tf.square(weight)) for weight in weights])
+
+
+def listwise_loss(logits: tf.Tensor, gains: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+    """-sum(p log softmax(logits)) / sum(p), where a list's p = gains / max(sum(gains), 1).
+
+    All are [lists, n].
+    """
+    gains = tf.where(mask, gains, 0.0)
+    targets = gains / tf.maximum(tf.reduce_sum(gains, axis=1, keepdims=True), 1)
+    log_probabilities = tf.nn.log_softmax(tf.where(mask, logits, -1e9))
+    return -tf.reduce_sum(targets * log_probabilities) / tf.reduce_sum(targets)
+
+
+def fit(task: RankingTask) -> dict[str, Any]:
+    settings = task.context.settings.ranker
+    random = seed_everything(task.context.settings.seed)
+    inputs = task.encoder(task.lists)
+    gains = task.lists.pairs["gain"].to_numpy()
+    lists = _list_rows(task.lists.pairs["request"].rle().struct.field("len").to_numpy())
+    network = Dcn(settings, task.encoder.field_sizes())
+    network(*(values[:1] for values in inputs.values()))
+    weights = list(network.trainable_variables)
+    optimizer = keras.optimizers.legacy.Adam(settings.learning_rate)
+    averages = Averages(weights)
+    memory = ranker_memory(settings, -(-len(lists) // settings.batch_size))
+
+    @tf.function(jit_compile=True)
+    def step(
+        numeric: tf.Tensor, codes: tf.Tensor, gain: tf.Tensor, mask: tf.Tensor, seed: tf.Tensor
+    ) -> tf.Tensor:
+        with tf.GradientTape() as tape:
+            loss = listwise_loss(tf.reshape(network(numeric, codes, seed), mask.shape), gain, mask)
+            penalised = loss + settings.l2 * network.squared_weights()
+        optimizer.apply_gradients(zip(tape.gradient(penalised, weights), weights, strict=True))
+        averages.update(memory)
+        return loss
+
+    def train_epoch() -> float:
+        # Empty lists fill the last batch, so that every step has the shape that was compiled.
+        filler = np.full((-len(lists) % settings.batch_size, lists.shape[1]), -1)
+        batches = np.concatenate([random.permutation(lists), filler]).reshape(
+            -1, settings.batch_size, lists.shape[1]
+        )
+        losses = []
+        for rows in track(list(batches), "Ranker"):
+            features = (values[rows.ravel()] for values in inputs.values())
+            seed = tf.constant(random.integers(2**31), tf.int32)
+            losses.append(float(step(*features, gains[rows], rows >= 0, seed)))
+        return float(np.mean(losses))
+
+    return train_network(task, network, list(inputs), averages, train_epoch)
+
+
+def _list_rows(lengths: Array) -> Array:
+    """The row numbers of consecutive lists of these lengths, as [lists, longest], padded with -1."""
+    mask = np.arange(lengths.max()) < lengths[:, None]
+    rows = np.full(mask.shape, -1)
+    rows[mask] = np.arange(lengths.sum())
+    return rows

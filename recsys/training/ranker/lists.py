@@ -1,0 +1,83 @@
+"""The ranker's training lists and validation candidates, made by the pipeline that will serve it."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from recsys.batch.cluster import Cluster
+from recsys.models.context import Context
+from recsys.pipeline.signals import Rows, candidate_rows
+from recsys.pipeline.stages import Candidates
+from recsys.settings import Settings
+from recsys.warehouse.engine.session import Session
+from recsys.warehouse.errors import RecsysError
+
+FEATURE = "feature "
+
+
+def training_lists(
+    context: Context, last_split: int, requests: pl.DataFrame, cluster: Cluster | None
+) -> tuple[Rows, dict[str, int]]:
+    """Labelled candidates for these requests, without the lists that have no positive, and their counts."""
+    candidates = Candidates(context, last_split)
+    if cluster is None:
+        parts = list(_labelled(candidates, requests))
+    else:
+        work = partial(_write_labelled, context.settings, last_split)
+        with cluster.run(context.session, work, context.recall_folder, requests, ["fit.labels"]) as folders:
+            parts = [_read_labelled(file for folder in folders for file in folder.iterdir())]
+    if not any(len(part.pairs) for part in parts):
+        raise RecsysError(
+            "The ranker has nothing to learn from: towards the end of the log, no user liked a new item that "
+            "recall could propose. It needs more events, or `--repeats` if users mostly "
+            "return to the same items."
+        )
+    lists = _concatenate(parts)
+    counts = {"requests": len(requests), "kept": lists.pairs["request"].n_unique()}
+    return lists, counts | dict(sorted(lists.pairs["label"].value_counts().iter_rows()))
+
+
+def validation_rows(candidates: Candidates, requests: pl.DataFrame) -> tuple[Rows, pl.DataFrame]:
+    """The candidates of these requests, and the popularity baseline's (request, item_key, score) for them."""
+    parts, baselines = [], []
+    for _ in candidates.batches(requests, "Validation"):
+        parts.append(candidate_rows(candidates.context))
+        candidates.add_baselines(["popular"])
+        baselines.append(candidates.session.read("work.baselines"))
+    return _concatenate(parts), pl.concat(baselines)
+
+
+def _labelled(candidates: Candidates, requests: pl.DataFrame) -> Iterator[Rows]:
+    for _ in candidates.batches(requests, "Training lists"):
+        rows = candidate_rows(candidates.context)
+        labelled = candidates.session.query("fit.labelled_candidates")
+        kept = labelled["has_positive"].fill_null(value=False)
+        yield Rows(labelled.filter(kept), rows.names, rows.features[kept.to_numpy()])
+
+
+def _write_labelled(
+    settings: Settings, last_split: int, session: Session, model: Path, requests: pl.DataFrame, results: Path
+) -> None:
+    candidates = Candidates(Context(session, settings, model), last_split)
+    for number, rows in enumerate(_labelled(candidates, requests)):
+        features = pl.DataFrame(
+            dict(zip((FEATURE + name for name in rows.names), rows.features.T, strict=True))
+        )
+        rows.pairs.hstack(features).write_parquet(results / f"{number}.parquet")
+
+
+def _read_labelled(files: Iterable[Path]) -> Rows:
+    rows = pl.read_parquet(list(files), glob=False).sort("request", maintain_order=True)
+    features = [column for column in rows.columns if column.startswith(FEATURE)]
+    return Rows(
+        rows.drop(features), [name.removeprefix(FEATURE) for name in features], rows[features].to_numpy()
+    )
+
+
+def _concatenate(parts: list[Rows]) -> Rows:
+    return Rows(
+        pl.concat(part.pairs for part in parts), parts[0].names, np.vstack([part.features for part in parts])
+    )

@@ -1,0 +1,172 @@
+"""The steps that train the sequence retriever: every position of the stream, with a sampled softmax."""
+
+from collections.abc import Callable, Iterator
+from itertools import count
+
+import numpy as np
+
+from recsys.common.arrays import Array
+from recsys.common.progress import track
+from recsys.models.vocabulary import FIRST_CODE
+from recsys.settings import Settings
+from recsys.training.averaging import Averages, memory_for
+from recsys.training.backend import keras, seed_everything, tf
+from recsys.training.retriever.item_pages import ItemPages
+from recsys.training.retriever.negatives import negatives
+from recsys.training.retriever.sequence_batches import LOOKAHEAD, Shards, Stream
+from recsys.training.retriever.sequence_network import INITIAL_DEVIATION, SequenceNetwork
+
+EVENT_INPUTS, POSITION_INPUTS = ("reactions", "gaps"), ("waits", "lengths")
+TARGET_DECAY = 0.25
+MIN_STEPS_PER_EPOCH = 200
+VALIDATION_BATCHES = 40
+DROPOUT_MASKS = 1024
+# Moving rows in and out pays once the catalogue is this many times what a step can touch.
+PAGED_FROM = 8
+
+Plan = Callable[[Stream], tuple[Array, Array]]
+"""Gives the chunks of a shard to train on, and its events that are targets."""
+
+
+def target_weights(wanted: tf.Tensor, new_basket: tf.Tensor, positions: int) -> tf.Tensor:
+    """The weight [n, p, following] of each following event as a target of each position.
+
+    It fades with distance, except that a position before a basket wants all of that basket alike.
+    """
+    offsets = np.arange(wanted.shape[1]) - np.arange(positions)[:, None]
+    ahead = ((offsets >= 0) & (offsets < LOOKAHEAD)).astype(np.float32)
+    baskets = tf.cumsum(new_basket, axis=1)
+    in_next_basket = tf.equal(baskets[:, None], baskets[:, :positions, None]) & (
+        new_basket[:, :positions, None] > 0
+    )
+    weights = tf.where(in_next_basket, 1.0, (TARGET_DECAY ** np.abs(offsets)).astype(np.float32))
+    weights *= ahead * wanted[:, None] * wanted[:, :positions, None]
+    return weights * tf.math.rsqrt(tf.maximum(tf.reduce_sum(weights, axis=2, keepdims=True), 1))
+
+
+class Trainer:
+    """A network, its optimiser and a running average of its weights, which is what gets judged and kept."""
+
+    def __init__(self, all_settings: Settings, shards: Shards) -> None:
+        self.settings = settings = all_settings.retriever
+        self.random = seed_everything(all_settings.seed)
+        self._shards, self._may_stop_early = shards, all_settings.minutes is not None
+        self._negatives = min(settings.negatives, shards.items)
+        samples = np.clip(shards.targets // MIN_STEPS_PER_EPOCH, 128, settings.batch_size)
+        self._chunks_per_step = max(int(samples) // shards.positions, 1)
+        touched = self._chunks_per_step * (settings.context + shards.positions + LOOKAHEAD) + self._negatives
+        is_paged = shards.items > PAGED_FROM * touched
+        self.network = SequenceNetwork(settings, touched if is_paged else shards.items)
+        events, position = np.zeros((1, settings.context), np.int32), np.zeros((1, 1), np.int32)
+        self.network(self.network.embed(events), events, events, position, position)
+        self._weights = list(self.network.trainable_variables)
+        tables = self.network.items, self.network.biases
+        self.item_parts = [[weight is table for weight in self._weights].index(True) for table in tables]
+        self._averages = Averages(self._weights)
+        rate = settings.learning_rate * (samples / settings.batch_size) ** 0.5
+        self._optimizer = keras.optimizers.AdamW(rate, settings.weight_decay, beta_2=0.98, jit_compile=False)
+        self._optimizer.build(self._weights)
+        # Drawing fresh random bits would take a third of each step.
+        kept = self.random.random((DROPOUT_MASKS, settings.dimensions)) >= settings.dropout
+        self._dropout_masks = tf.constant(kept / (1 - settings.dropout), tf.float32)
+        self._pages = ItemPages(tables, self._optimizer, self._averages, shards.items) if is_paged else None
+        if self._pages:
+            vectors = self.random.standard_normal(
+                (FIRST_CODE + shards.items, settings.dimensions), np.float32
+            )
+            self._pages.assign(INITIAL_DEVIATION * vectors, np.zeros(len(vectors), np.float32))
+        self._step = tf.function(self._train_step, jit_compile=True)
+        self._judge = tf.function(self._loss, jit_compile=True)
+        self._steps_taken = count(1)
+
+    def values(self) -> list[Array]:
+        """The averaged weights. Those at `item_parts` have a row for every item code."""
+        values = self._averages.values()
+        for part, rows in zip(self.item_parts, self._pages.averages() if self._pages else (), strict=False):
+            values[part] = rows
+        return values
+
+    def assign(self, values: list[Array]) -> None:
+        values = list(values)
+        if self._pages:
+            self._pages.assign(*(values[part] for part in self.item_parts))
+            for part in self.item_parts:
+                values[part] = self._weights[part].numpy()
+        self._averages.assign(values)
+
+    def train(self, plan: Plan, description: str, is_late: Callable[[], bool]) -> float:
+        """One pass over the shards, or as much of it as there is time for."""
+        losses = []
+        for index in self.random.permutation(len(self._shards)):
+            stream = self._shards[index]
+            chunks, targets = plan(stream)
+            steps = self._steps(self.random.permutation(chunks))
+            for batch in self._batches(stream, steps, targets, self.random, description):
+                horizon, taken = len(steps) * len(self._shards), next(self._steps_taken)
+                # A pass that is cut short must not leave the starting weights in the average.
+                memory = memory_for(min(horizon, taken) if self._may_stop_early else horizon)
+                # A kept tensor would pin the freed buffers of its step in the heap: gigabytes in one pass.
+                losses.append(float(self._step(batch, tf.constant(memory))))
+                if self._pages:
+                    self._pages.keep_step(memory)
+                if is_late():
+                    return float(np.mean(losses))
+        return float(np.mean(losses))
+
+    def validation_loss(self) -> float | None:
+        """On a sample of the label window, if it has targets."""
+        random, stream = np.random.default_rng(0), self._shards[0]
+        targets = stream.is_target & stream.in_window
+        steps = self._steps(random.permutation(stream.chunks(targets)))[:VALIDATION_BATCHES]
+        losses = []
+        for batch in self._batches(stream, steps, targets, random, "Validation"):
+            with self._averages.applied():
+                losses.append(float(self._judge(batch)))
+        return float(np.mean(losses)) if losses else None
+
+    def _steps(self, chunks: Array) -> list[Array]:
+        """Equal batches, since the step is compiled for one shape. The last one wraps around."""
+        steps = -(-len(chunks) // self._chunks_per_step)
+        return list(np.resize(chunks, (steps, self._chunks_per_step, 2)))
+
+    def _batches(
+        self,
+        stream: Stream,
+        steps: list[Array],
+        targets: Array,
+        random: np.random.Generator,
+        description: str,
+    ) -> Iterator[dict[str, Array]]:
+        draws = negatives(self._shards.target_counts, self._negatives, random)
+        span = stream.context + stream.positions - 1
+        for chunks, (codes, chances) in zip(track(steps, description), draws, strict=False):
+            batch = stream.batch(chunks, targets, codes) | {
+                "negatives": codes,
+                "log_chances": np.log(chances).astype(np.float32),
+                "masks": random.integers(DROPOUT_MASKS, size=(len(chunks), span), dtype=np.int32),
+            }
+            yield self._pages.turn_to(batch) if self._pages else batch
+
+    def _loss(self, batch: dict[str, tf.Tensor], keep: tf.Tensor | None = None) -> tf.Tensor:
+        network, positions = self.network, self._shards.positions
+        inputs = {name: batch[name] for name in (*EVENT_INPUTS, *POSITION_INPUTS)}
+        vectors = network(network.embed(batch["items"]), **inputs, keep=keep)
+        negatives, following = batch["negatives"], batch["following"]
+        logits = tf.einsum("npd,kd->npk", vectors, tf.gather(network.items, negatives))
+        logits += tf.gather(network.biases, negatives) - batch["log_chances"]
+        # What the user has met is never recommended, so the network need not learn to push it down.
+        logits = tf.where(batch["first_met"][:, None] < tf.range(positions)[:, None], -1e4, logits)
+        scores = tf.matmul(vectors, tf.gather(network.items, following), transpose_b=True)
+        scores += tf.gather(network.biases, following)[:, None]
+        losses = tf.nn.softplus(tf.reduce_logsumexp(logits, axis=2, keepdims=True) - scores)
+        weights = target_weights(batch["wanted"], batch["new_basket"], positions)
+        return tf.reduce_sum(weights * losses) / tf.maximum(tf.reduce_sum(weights), 1)
+
+    def _train_step(self, batch: dict[str, tf.Tensor], memory: tf.Tensor) -> tf.Tensor:
+        keep = tf.gather(self._dropout_masks, batch["masks"])
+        with tf.GradientTape() as tape:
+            loss = self._loss(batch, keep)
+        gradients = map(tf.convert_to_tensor, tape.gradient(loss, self._weights))
+        self._optimizer.apply_gradients(zip(gradients, self._weights, strict=True))
+        self._averages.update(memory)
+        return loss

@@ -1,0 +1,1 @@
+"""Logs to try the product on: MovieLens, its download, and synthetic ones."""

@@ -1,0 +1,1 @@
+"""Runs the files of `sql/`: the session, the scripts, and the limits on threads and memory."""

@@ -1,0 +1,152 @@
+"""Decides what each row of `incoming.rows` is: an event to store, one to leave out, or invalid."""
+
+import re
+from typing import Any
+
+from recsys.warehouse.engine.session import Session
+from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.ingest.readers.columns import listed, plain
+from recsys.warehouse.ingest.readers.events import EventReader
+from recsys.warehouse.ingest.readers.times import SPELLINGS, date_order
+from recsys.warehouse.ingest.source_options import EVENT_LISTS, SourceOptions
+
+MAX_ID_LENGTH = 256
+# A few stray values must not change the scale: they are invalid rows.
+STRAY_SHARE = 0.1
+# Reviews' headlines differ from user to user, and an item's title seldom does.
+LEAST_TITLE_AGREEMENT = 0.5
+_REVIEW_COLUMNS = r"(review|comment)s?(text|body|content|id)?|text|body|helpful(votes?)?|verified(purchase)?"
+DATE_ORDER_FIX = "Pass --date-order day-first or --date-order month-first."
+
+
+def judge(
+    session: Session, reader: EventReader, options: SourceOptions, name: str, *, has_real_dates: bool
+) -> tuple[SourceOptions, dict[str, int]]:
+    """Stage `incoming.events`. Returns the options with what was inferred, and the rows of each outcome."""
+    session.set(**{key: getattr(options, key) for key in (*EVENT_LISTS, "returns", "real_ids")})
+    session.set(time_format=options.time_format or None, has_real_dates=has_real_dates)
+    rows = session.select("select count(*) from incoming.rows").item()
+    session.run("load.drop_totals")
+    session.set(has_types="event" in reader.columns, files=reader.files, max_id_length=MAX_ID_LENGTH)
+    profile = session.query("load.event_profile").row(0, named=True)
+    _require_mappings(session, reader.columns, options, profile)
+    options = _with_rating_rule(options, profile, name)
+    if options.date_order is None and not options.time_format:
+        order = date_order(session, name, "incoming.wanted_rows", "time_text", DATE_ORDER_FIX)
+        options = options.with_defaults(date_order=order)
+    lowest, highest = options.rating_scale or (None, None)
+    needs_rating = options.liked_from is not None and options.rating_column != ""
+    missing = session.query("load.missing_ids")
+    session.run(
+        "load.judge_rows",
+        missing_users=missing.filter(entity="user")["id"].to_list(),
+        missing_items=missing.filter(entity="item")["id"].to_list(),
+        date_order=options.date_order,
+        rating_min=lowest,
+        rating_max=highest,
+        needs_rating=needs_rating and "event" not in reader.columns,
+    )
+    counts = dict(session.query("load.outcomes").iter_rows())
+    if totals := rows - sum(counts.values()):
+        counts["total"] = totals
+    if counts.get("rejected") and not options.reject_invalid:
+        raise RecsysError(_invalid_rows(session, counts["rejected"], missing["id"].sort().to_list()))
+    if "title" in reader.columns:
+        _stage_titles(session, reader, is_named=bool(options.title_column))
+    session.run("load.stage_events")
+    if len(reader.files) > 1 or "event_id" in reader.columns:
+        session.run("load.drop_overlaps")
+    return options, counts
+
+
+def _stage_titles(session: Session, reader: EventReader, *, is_named: bool) -> None:
+    """Take the log's titles for the items', unless they belong to single events, as reviews' headlines do."""
+    column = reader.columns["title"]
+    is_known = column in reader.layout.read.get("title", [])
+    are_titles = is_named or plain(column) not in ("title", "headline", "description")
+    if not are_titles:
+        agreement = session.query("load.title_agreement").item()
+        has_reviews = any(re.fullmatch(_REVIEW_COLUMNS, plain(other)) for other in reader.unused)
+        are_titles = (
+            (is_known or not has_reviews) if agreement is None else agreement >= LEAST_TITLE_AGREEMENT
+        )
+    if are_titles:
+        session.run("load.stage_titles")
+        reader.layout.learn({"title": column})
+        return
+    del reader.columns["title"]
+    reader.unused[column] = None
+    reader.layout.learn({}, [column])
+    reader.notices.append(
+        f"The column {column!r} seems to describe single events, so it gives no titles to items. "
+        f"To use it anyway, pass --title-column {column!r}."
+    )
+
+
+def _require_mappings(
+    session: Session, columns: dict[str, str], options: SourceOptions, profile: dict[str, Any]
+) -> None:
+    if "event" in columns:
+        unmapped = session.query("load.unmapped_events")
+        if len(unmapped):
+            found = ", ".join(f"{kind[:60]!r} ({rows:,})" for kind, rows in unmapped.head(20).iter_rows())
+            raise RecsysError(
+                f"The column {columns['event']!r} has event types that are not mapped: {found}. List each in "
+                "--liked-events, --unliked-events (seen, but not liked) or --ignored-events (left out, as "
+                "impressions should be). If it holds no event types, pass --event-column ''."
+            )
+    elif options.event_column != "" and any(getattr(options, name) for name in EVENT_LISTS):
+        raise RecsysError(
+            "Event types are mapped, but no column of them was found. Name it with --event-column, "
+            "or pass --event-column '' if every row is liked."
+        )
+    if profile["returns"] and options.returns is None:
+        raise RecsysError(
+            f"The column {columns['quantity']!r} is not positive in {profile['returns']:,} rows, with values "
+            f"such as {listed(profile['return_examples'])}. Pass --returns ignore to leave them out, "
+            "--returns unliked to store them as not liked, or --quantity-column '' to count them as likes."
+        )
+
+
+def _with_rating_rule(options: SourceOptions, profile: dict[str, Any], name: str) -> SourceOptions:
+    if not profile["ratings"]:
+        return options
+    lowest, highest = profile["lowest"], profile["highest"]
+    scale = options.rating_scale
+    if scale is None and options.liked_from is not None:
+        return options
+    if scale is None:
+        if profile["is_binary"]:
+            return options.with_defaults(rating_scale=(-1, 1), liked_from=1, low_to=0)
+        if profile["share_above_10"] > STRAY_SHARE or highest < 4:
+            raise RecsysError(
+                f"The ratings of {name} run from {lowest:g} to {highest:g}, which is no usual scale. Pass "
+                "--liked-from with the lowest liked rating, or --rating-column '' if these are not ratings."
+            )
+        scale = (1, 10) if profile["share_above_5"] > STRAY_SHARE else (0.5, 5)
+    # Four and two stars of five, on any scale.
+    bottom = 0 if 0 <= scale[0] <= scale[1] / 5 else scale[0]
+    liked_from, low_to = (bottom + (scale[1] - bottom) * stars / 5 for stars in (4, 2))
+    return options.with_defaults(rating_scale=scale, liked_from=liked_from, low_to=low_to)
+
+
+def _invalid_rows(session: Session, count: int, placeholders: list[str]) -> str:
+    as_missing = f"Taken as missing: {listed(placeholders)}. List any real id in --real-ids." * bool(
+        placeholders
+    )
+    fixes = {
+        "missing user": as_missing,
+        "missing item": as_missing,
+        "ambiguous time zone": "Write the zone as an offset or a place, as in +01:00 or Europe/London.",
+        "placeholder time": "Among real dates, 0, 1970-01-01 and 1900-01-01 stand for a missing time.",
+        "time in the future": "If these are not Unix times, pass a --time-format such as %y%m%d%H%M.",
+        "unreadable time": f"{SPELLINGS} Or pass --time-format, as in --time-format %Y%m%d.",
+        "missing rating": "Pass --rating-column '' to count every event as liked.",
+        "rating outside the scale": "Pass --rating-scale MIN,MAX if the scale is wider.",
+    }
+    lines = [f"{count:,} row{'s are' if count > 1 else ' is'} invalid, so nothing was stored."]
+    for reason, rows, examples in session.query("load.invalid_rows").iter_rows():
+        lines.append(f"  {reason}: {rows:,}. {fixes.get(reason, '')}".rstrip())
+        lines += [f"    {example}" for example in examples]
+    lines.append("Fix these rows, or pass --reject-invalid to set them aside in raw.rejected_events.")
+    return "\n".join(lines)

@@ -1,0 +1,45 @@
+"""What the readers of small tables share: their known columns as text, and one message for faulty rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from recsys.warehouse.engine.session import Session
+from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.ingest.readers.columns import Field
+from recsys.warehouse.ingest.readers.tables import Source, copy_as_text, expand, opened
+from recsys.warehouse.ingest.source_options import SourceOptions
+
+
+def read_cells(
+    session: Session, source: Source, required: Mapping[str, Field], optional: Mapping[str, Field]
+) -> pl.DataFrame:
+    """These columns as text, after each row's `place`. They are also left in `incoming.cells`."""
+
+    def score(row: Sequence[str]) -> int:
+        return sum(bool(field.matches(row)) for field in (*required.values(), *optional.values()))
+
+    parts = []
+    for part in expand(source):
+        with opened(session, part, SourceOptions(), score) as table:
+            # These commands have no flags to name columns by.
+            columns: dict[str, str | None] = {
+                key: replace(field, flag=None).require(table.name, table.columns)
+                for key, field in required.items()
+            }
+            columns |= {key: field.find(table.name, table.columns) for key, field in optional.items()}
+            copy_as_text(session, table, columns, ids=("user_id", "item_id"))
+            parts.append(session.select("from incoming.cells"))
+    cells = pl.concat(parts).with_row_index("place", 1)
+    session.put("incoming.cells", cells)
+    return cells
+
+
+def without_faults(name: str, rows: pl.DataFrame, fix: str) -> pl.DataFrame:
+    """The rows less their `place` and `fault`, if none has a fault."""
+    faulty = rows.drop_nulls("fault")
+    if len(faulty):
+        place, fault = faulty.select("place", "fault").row(0)
+        raise RecsysError(f"{name} has invalid rows ({len(faulty):,}). Row {place} {fault}. {fix}")
+    return rows.drop("place", "fault")

@@ -1,0 +1,173 @@
+"""Copies a source's events, still as text, to `incoming.rows`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from dataclasses import field as default
+
+import duckdb
+
+from recsys.warehouse.engine.session import Session
+from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.ingest.readers import columns as known
+from recsys.warehouse.ingest.readers.feedback import refuse_unread_feedback
+from recsys.warehouse.ingest.readers.tables import Source, Table, expand, opened, quoted, select_list
+from recsys.warehouse.ingest.source_options import SourceOptions
+
+# Each field, under the name of its option without `_column`.
+FIELDS = {
+    "user": known.USER,
+    "item": known.ITEM,
+    "time": known.TIME,
+    "rating": known.RATING,
+    "event": known.EVENT_TYPE,
+    "event_id": known.EVENT_ID,
+    "quantity": known.QUANTITY,
+    "order": known.ORDER,
+    "title": known.LOGGED_TITLE,
+}
+REQUIRED = ("user", "item", "time")
+IDS = ("user", "item", "event_id", "order")
+
+
+@dataclass
+class Layout:
+    """The columns of a log's files so far. Later files follow it, so that an added column changes nothing."""
+
+    # For each field, the names that it was read from, earliest first.
+    read: dict[str, list[str]] = default(default_factory=dict)
+    passed_over: list[str] = default(default_factory=list)
+
+    def learn(self, found: Mapping[str, str], unused: Sequence[str] = ()) -> None:
+        for name, column in found.items():
+            self.read[name] = list(dict.fromkeys([*self.read.get(name, []), column]))
+        self.passed_over = sorted({*self.passed_over, *map(known.plain, unused)})
+
+    def column(self, name: str, columns: Sequence[str]) -> str | None:
+        """The one of these columns that a field was read from before."""
+        matches = (
+            match for earlier in self.read.get(name, []) for match in FIELDS[name].matches(columns, earlier)
+        )
+        return next(matches, None)
+
+
+class EventReader:
+    """Gathers the files of one load, and remembers which of their columns it used."""
+
+    def __init__(self, session: Session, options: SourceOptions, layout: Layout, *, has_items: bool) -> None:
+        self._session = session
+        self._options = options
+        self._has_items = has_items
+        self.layout = layout
+        self.files: list[str] = []
+        self.columns: dict[str, str] = {}
+        self.unused: dict[str, None] = {}
+        self.notices: list[str] = []
+
+    def read(self, source: Source) -> None:
+        for part in expand(source):
+            with opened(self._session, part, self._options, self._score) as table:
+                self.add(table)
+
+    def add(self, table: Table) -> None:
+        found = self._recognise(table)
+        unused = [column for column in table.columns if column not in found.values()]
+        # Naming a column '' disowns the one that the field would have read, and no other.
+        disowned = [
+            c for name, field in FIELDS.items() if self._named(name) == "" for c in field.matches(unused)
+        ]
+        disowned += [c for name in FIELDS if self._named(name) == "" for c in self.layout.read.get(name, [])]
+        ignored = set(map(known.plain, [*self._options.ignored_columns, *disowned]))
+        others = [column for column in unused if known.plain(column) not in ignored]
+        fields = {f"{name}_text": self._cell(table, name, found.get(name)) for name in FIELDS}
+        fields["first_cell"] = f"coalesce({', '.join(map(table.text, table.columns))})"
+        fields["other_cells"] = f"[{', '.join(map(table.text, others))}]::varchar[]"
+        self._session.db.execute(
+            f"create or replace view incoming.fields as select {select_list(fields)}, true as passes "
+            "from incoming.source"
+        )
+        if self._options.filter:
+            self._filter(table, found, fields, self._options.filter)
+        self.files.append(table.name)
+        self._session.run("load.add_rows", file_number=len(self.files))
+        if others:
+            refuse_unread_feedback(self._session, table.name, others, found, self._options)
+        self.columns |= found
+        self.unused |= dict.fromkeys(unused)
+        self.layout.learn({name: column for name, column in found.items() if name != "title"}, unused)
+
+    def _cell(self, table: Table, name: str, column: str | None) -> str:
+        try:
+            return table.id(column) if name in IDS else table.text(column)
+        except RecsysError as error:
+            if name in REQUIRED:
+                raise
+            raise RecsysError(f"{error} Or pass {FIELDS[name].flag} ''.") from error
+
+    def _named(self, field: str) -> str | None:
+        named: str | None = getattr(self._options, f"{field}_column")
+        return named
+
+    def _score(self, row: Sequence[str]) -> int:
+        return sum(bool(FIELDS[name].matches(row, self._wanted(name, row))) for name in FIELDS)
+
+    def _wanted(self, name: str, columns: Sequence[str]) -> str | None:
+        named = self._named(name)
+        return self.layout.column(name, columns) if named is None else named
+
+    def _recognise(self, table: Table) -> dict[str, str]:
+        found: dict[str, str] = {}
+        # Columns that are named or remembered are taken first, so that no other field claims them.
+        for name in sorted(
+            FIELDS, key=lambda n: (self._named(n) is None, self._wanted(n, table.columns) is None)
+        ):
+            field = FIELDS[name]
+            free = [column for column in table.columns if self._named(name) or column not in found.values()]
+            named = self._wanted(name, free)
+            # The title column may be one of the item file.
+            if name == "title" and self._has_items and not field.matches(free, named):
+                continue
+            if name not in REQUIRED:
+                field = replace(field, flag=f"{field.flag} NAME ('' for none)")
+            column = (field.require if name in REQUIRED else field.find)(table.name, free, named)
+            if column and not named and known.plain(column) in self.layout.passed_over:
+                if name == "title":
+                    continue
+                if name in self.layout.read:
+                    raise RecsysError(
+                        f"{table.name} lacks the log's {field.label} column {self.layout.read[name][0]!r}, "
+                        f"and {column!r} was another column in earlier files. If it has the same values, "
+                        f"name it with {field.flag}."
+                    )
+            if column:
+                found[name] = column
+        return {name: found[name] for name in FIELDS if name in found}
+
+    def _filter(self, table: Table, found: dict[str, str], fields: dict[str, str], condition: str) -> None:
+        """Redefine `incoming.fields`, with `passes` judged on the source's own columns."""
+        # The fields pass under other names, so that they hide no column from the condition.
+        hidden = select_list({f"recsys_{name}": expression for name, expression in fields.items()})
+        restored = select_list({name: f"recsys_{name}" for name in fields})
+        as_text = {c: table.text(c) if kind == "VARCHAR" else quoted(c) for c, kind in table.types.items()}
+        # An order's number stays a number, as in `invoice > 1000`.
+        ids = [found.get(name) for name in IDS if name != "order"]
+        as_numbers = {
+            column: f"incoming.number_of({as_text[column]})"
+            for column in self._session.query("load.numeric_columns")["name"]
+            if table.types[column] == "VARCHAR" and column not in ids
+        }
+        # `quantity > 0` needs numbers, but `invoice like 'C%'` needs text even where all are numbers.
+        for columns in (as_text | as_numbers, as_text):
+            try:
+                self._session.db.execute(
+                    f"create or replace view incoming.fields as select {restored}, "
+                    f"coalesce(({duckdb.SQLExpression(condition)})::boolean, false) as passes from "
+                    f"(select {hidden}, {select_list(columns)} from incoming.source)"
+                )
+            except duckdb.Error as error:
+                failure = error
+            else:
+                return
+        raise RecsysError(
+            f"Cannot apply --filter {condition!r} to {table.name}: {str(failure).splitlines()[0]} "
+            f"Its columns are {known.listed(table.columns)}."
+        ) from failure

@@ -1,0 +1,56 @@
+"""Matches `1` with a stored `1.0`, and the reverse.
+
+A warehouse holds `1.0` if it is a code beside others such as `1.5`, or if release 0.1.0 stored it.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import polars as pl
+
+from recsys.warehouse.engine.session import Session
+
+_FLOAT = r"^-?[0-9]+([.,]0+|(\.[0-9]+)?[eE]\+[0-9]+)$"
+
+
+def as_stored(session: Session, rows: pl.DataFrame, *entities: str) -> pl.DataFrame:
+    """The rows, with their `user_id` or `item_id` as the open warehouse spells it."""
+    for entity in entities:
+        column, known = f"{entity}_id", f"features.{entity}s"
+        stores_floats = partial(_has_floats, session, known, column)
+        # Most requests need no query for this.
+        if rows[column].str.contains(_FLOAT).any() or session.memo(f"{column} floats", [], stores_floats):
+            session.put("incoming.given", rows)
+            _respell(session, "incoming.given", column, known)
+            rows = session.select("from incoming.given").cast(rows.schema)
+    return rows
+
+
+def respell_load(session: Session, entity_tables: Sequence[tuple[str, str]], *, append: bool) -> None:
+    """Spell the log's staged ids as the item and user files do and, to append, all as the warehouse does.
+
+    It changes scratch tables, which a transaction that writes the warehouse cannot.
+    """
+    steps = [("incoming.events", "event_id", "raw.events")] * append
+    for entity in ("user", "item"):
+        files = [table for kind, table in entity_tables if kind == entity]
+        logged = ["incoming.events", *["incoming.titles"] * (entity == "item")]
+        stored = ["raw.events", f"raw.{entity}s"] * append
+        steps += [(table, f"{entity}_id", known) for table in files for known in stored]
+        steps += [(table, f"{entity}_id", known) for table in logged for known in (*stored, *files)]
+    for table, column, known in steps:
+        if _has_floats(session, table, column) or _has_floats(session, known, column):
+            _respell(session, table, column, known)
+
+
+def _has_floats(session: Session, table: str, column: str) -> bool:
+    return len(session.select(f"select 1 from {table} where regexp_matches({column}, ?) limit 1", _FLOAT)) > 0
+
+
+def _respell(session: Session, table: str, column: str, known: str) -> None:
+    spellings = session.query("load.stored_spellings", supplied=table, id_column=f"^{column}$", known=known)
+    session.put("incoming.spellings", spellings)
+    session.db.execute(
+        f"update {table} as supplied set {column} = spellings.stored_id "
+        f"from incoming.spellings where supplied.{column} = spellings.id"
+    )

@@ -1,0 +1,129 @@
+"""Reads and judges everything that a build will store, without touching the warehouse."""
+
+import os
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from recsys.warehouse.datasets.movielens import find_movielens
+from recsys.warehouse.digests import sha256
+from recsys.warehouse.engine.session import Session
+from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.ingest.judging import judge
+from recsys.warehouse.ingest.readers.columns import GENRE, listed
+from recsys.warehouse.ingest.readers.entities import EntityReader, same_name
+from recsys.warehouse.ingest.readers.events import FIELDS, EventReader, Layout
+from recsys.warehouse.ingest.readers.roles import Attribute
+from recsys.warehouse.ingest.readers.tables import Source, expand, source_name
+from recsys.warehouse.ingest.source_options import SourceOptions
+from recsys.warehouse.ingest.stored_log import StoredLog
+
+
+@dataclass
+class Staged:
+    """Describes the tables that wait in the `incoming` schema."""
+
+    options: SourceOptions
+    # The options that describe the log, and not just this load.
+    lasting: SourceOptions
+    layout: Layout
+    is_strict: bool
+    attributes: list[Attribute]
+    entity_tables: list[tuple[str, str]]
+    columns: dict[str, str] = field(default_factory=dict)
+    unused_columns: list[str] = field(default_factory=list)
+    outcomes: dict[str, int] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+
+
+def stage(
+    session: Session,
+    source: Source | None,
+    entity_sources: dict[str, Source],
+    given: SourceOptions,
+    stored: StoredLog | None,
+) -> Staged:
+    """`stored` is the log that is being appended to, if any."""
+    options = given.over(stored.options) if stored else given
+    movielens = None if source is None else find_movielens(session, source)
+    reading = movielens.options(options) if movielens else options.with_defaults(split="time")
+    # A column that an earlier load named is in the layout, which a file with other names need not follow.
+    unnamed = {
+        key: None for name in FIELDS if getattr(options, key := f"{name}_column") and not getattr(given, key)
+    }
+    events = EventReader(
+        session,
+        reading.model_copy(update=unnamed),
+        deepcopy(stored.layout) if stored else Layout(),
+        has_items="item" in entity_sources or stored is not None,
+    )
+    entities = EntityReader(session, reading, stored.attributes if stored else [])
+    files: list[Source] = []
+    if movielens:
+        movielens.read(session, events, entities, options)
+        files += [movielens.folder / name for name in movielens.edition.names]
+    elif source is not None:
+        events.read(source)
+        files += expand(source)
+    outcomes: dict[str, int] = {}
+    if source is not None:
+        has_real_dates = stored is not None and stored.has_real_dates
+        reading, outcomes = judge(
+            session, events, reading, source_name(source), has_real_dates=has_real_dates
+        )
+    for entity, entity_source in entity_sources.items():
+        entities.read(entity, entity_source)
+        files += expand(entity_source)
+    digests = [(Path(source_name(file)).name, _digest(file)) for file in files]
+    session.put("incoming.sources", pl.DataFrame(digests, ["source_name", "sha256"], orient="row"))
+    # MovieLens times are seconds, but those of a later append need not be.
+    used = reading.model_copy(update={"time_format": options.time_format})
+    return Staged(
+        options=used,
+        lasting=stored.lasting(used) if stored and files else used,
+        layout=events.layout,
+        is_strict=movielens is not None,
+        attributes=list(entities.attributes.values()),
+        entity_tables=entities.staged,
+        columns=events.columns,
+        unused_columns=list(events.unused),
+        outcomes=outcomes,
+        notices=events.notices + entities.notices,
+    )
+
+
+def settled_genre(staged: Staged) -> str | None:
+    """Check the options that name attributes, once it is known which stored ones stay. Returns the genre."""
+    attributes = staged.attributes
+    for column, role in staged.options.roles.items():
+        roles = {a.role for a in attributes if same_name(column, a.attribute)}
+        if not roles:
+            names = listed([attribute.attribute for attribute in attributes]) or "none"
+            raise RecsysError(f"--role names {column!r}, which is no attribute. The attributes are: {names}.")
+        if role not in roles:
+            raise RecsysError(
+                f"{column!r} already has the role {min(roles)}. To change it, build with its --items or "
+                "--users file and without --append."
+            )
+    return _genre(attributes, staged.lasting.genre_column)
+
+
+def _genre(attributes: Sequence[Attribute], named: str | None) -> str | None:
+    usable = [a.attribute for a in attributes if a.entity == "item" and a.role in ("category", "multi")]
+    found = GENRE.matches(usable, named)
+    if named and not found:
+        raise RecsysError(
+            f"--genre-column {named!r} is no category or multi-valued attribute of items. "
+            f"Choose from: {listed(usable) or 'none'}, or give it such a --role."
+        )
+    return found[0] if found else None
+
+
+def _digest(source: Source) -> str:
+    """A file's SHA-256; empty for a data frame or a table of a database."""
+    if not isinstance(source, str | os.PathLike) or not Path(source).is_file():
+        return ""
+    return sha256(Path(source))

@@ -1,0 +1,78 @@
+"""What a warehouse remembers of how its log is read, and which options of an append it takes up."""
+
+import json
+from dataclasses import dataclass
+from typing import Self
+
+from recsys.warehouse.engine.session import Session
+from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.ingest.readers.events import FIELDS, Layout
+from recsys.warehouse.ingest.readers.roles import Attribute
+from recsys.warehouse.ingest.source_options import EVENT_LISTS, NOT_STORED, SourceOptions, flag
+
+# In an append these describe its files, and not the log.
+ONE_LOAD = ("filter", "time_format", "date_order", *(f"{field}_column" for field in FIELDS))
+ID_COLUMNS = {"item": "items_id_column", "user": "users_id_column"}
+
+
+@dataclass(frozen=True)
+class StoredLog:
+    options: SourceOptions
+    layout: Layout
+    attributes: list[Attribute]
+    # Those of "item" and "user" whose tables have rows.
+    entities: frozenset[str]
+    unliked_events: list[str]
+    has_real_dates: bool
+    is_strict: bool
+
+    @classmethod
+    def read(cls, session: Session) -> Self | None:
+        """The log of the attached warehouse; None if it has never had one."""
+        logs = session.read("meta.log").to_dicts()
+        if not logs:
+            return None
+        log, profile = logs[0], session.query("load.stored_profile").row(0, named=True)
+        values = {name: log[name] for name in ("split", "liked_from", "low_to")}
+        values |= json.loads(log["options"] or "{}")
+        # The stored events overrule an option that says that the log has no such column.
+        refuted = {f"{f}_column" for f in ("rating", "event") if profile[f"has_{f}"]}
+        values = {k: v for k, v in values.items() if k not in NOT_STORED and not (k in refuted and v == "")}
+        layout = Layout(**json.loads(log["layout"] or "{}"))
+        layout.learn({field: values[f"{field}_column"] for field in FIELDS if values.get(f"{field}_column")})
+        return cls(
+            SourceOptions.parse(values),
+            layout,
+            [Attribute(**row) for row in session.read("meta.attributes").to_dicts()],
+            frozenset(entity for entity in ID_COLUMNS if profile[f"has_{entity}"]),
+            log["unliked_events"] or [],
+            profile["has_real_dates"],
+            log["is_strict"],
+        )
+
+    def require_same_judgement(self, given: SourceOptions) -> None:
+        """Refuse options that, given with new events, would judge the stored ones anew."""
+        stored = self.options
+        changed = [
+            name
+            for name in ("liked_from", "low_to")
+            if None not in (new := getattr(given, name), old := getattr(stored, name)) and new != old
+        ]
+        changed += ["liked_events"] * bool(set(given.liked_events) & set(self.unliked_events))
+        changed += ["unliked_events"] * bool(set(given.unliked_events) & set(stored.liked_events))
+        if changed:
+            raise RecsysError(
+                f"This {flag(changed[0])} would change how the stored events are judged. Leave it out or, to "
+                "change the rule for the whole log, first run build-features --append with it and no SOURCE."
+            )
+
+    def lasting(self, used: SourceOptions) -> SourceOptions:
+        """The options to store after events were appended with `used`."""
+        stored = self.options
+        restored = {name: getattr(stored, name) for name in ONE_LOAD}
+        # A column that has been read once is no longer one that the log lacks.
+        restored |= {name: None for name in ONE_LOAD if restored[name] == "" and getattr(used, name)}
+        restored |= {ID_COLUMNS[entity]: getattr(stored, ID_COLUMNS[entity]) for entity in self.entities}
+        restored["returns"] = stored.returns or used.returns
+        kept_kinds = {name: getattr(stored, name) for name in EVENT_LISTS if name != "ignored_events"}
+        return SourceOptions.parse(kept_kinds).over(used.model_copy(update=restored))
