@@ -21,7 +21,7 @@ def drop_erased(session: Session, staged_user_tables: Iterable[str]) -> int:
         second.execute("use warehouse")
         for table, condition in conditions.items():
             dropped += second.execute(
-                f"delete from {table} as staged using {scripts()['load.erased_among'].subquery} as erased "
+                f"delete from {table} as staged using ({scripts()['load.erased_among'].code}) as erased "
                 f"where staged.user_id = erased.user_id and {condition}",
                 {"named": table},
             ).fetchall()[0][0]

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import duckdb
 
+from recsys.warehouse.engine.connection import literal
 from recsys.warehouse.engine.scratch import REWRITE, Scratch
-from recsys.warehouse.engine.session import Session, literal
+from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import RecsysError
 
 

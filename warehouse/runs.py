@@ -8,7 +8,8 @@ from tempfile import mkdtemp
 
 import polars as pl
 
-from recsys.warehouse.engine.session import Session, parquet_scan
+from recsys.warehouse.engine.connection import parquet_scan
+from recsys.warehouse.engine.session import Session
 from recsys.warehouse.erasure import has_erasures
 
 STAGES = ("recall", "merged", "ranked", "reranked", "final")

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
+from recsys.warehouse.engine.connection import parquet_scan
 from recsys.warehouse.engine.scripts import STORED_SCHEMAS, Script, in_dependency_order, schema_of, scripts
-from recsys.warehouse.engine.session import Session, parquet_scan
+from recsys.warehouse.engine.session import Session
 
 EVENTS = "features.events"
 # Requests reach a shard with their cursors, and its events come in files of their own.
@@ -55,5 +56,5 @@ def _needed() -> Iterator[Script]:
     stored = in_dependency_order(STORED_SCHEMAS)
     for script in reversed(stored):
         if script.name in names and script.object_type != "table":
-            names |= script.references
+            names.update(script.references)
     return (script for script in stored if script.name in names)

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from recsys.warehouse.engine.session import Session, literal
+from recsys.warehouse.engine.connection import literal
+from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.ingest.readers.columns import GENRE, ITEM, TITLE, plain
 from recsys.warehouse.ingest.readers.entities import EntityReader

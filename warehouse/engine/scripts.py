@@ -4,40 +4,59 @@ import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from graphlib import TopologicalSorter
 from importlib.resources import files
+from itertools import takewhile
 
 STORED_SCHEMAS = ("meta", "raw", "checks", "features", "stages", "eval")
-SCRATCH_SCHEMAS = ("incoming", "fit", "model", "scope", "work")
+# Each is named for how long its tables last.
+SCRATCH_SCHEMAS = ("incoming", "fit", "model", "run", "intake", "moment", "batch", "scope", "work")
 
 _COMMENT = re.compile(r"^\s*--.*$", re.MULTILINE)
 # Quoted text, or else a stretch of comments and white space.
 _QUOTED_OR_GAP = re.compile(r"""('[^']*'|"[^"]*")|(?:--[^\n]*|/\*.*?\*/|\s)+""", re.DOTALL)
 _REFERENCE = re.compile(rf"\b(?:{'|'.join(STORED_SCHEMAS + SCRATCH_SCHEMAS)})\.\w+")
-_PARAMETER = re.compile(r"\$(\w+)")
+_WRITTEN = re.compile(r"\b(?:insert into|update|delete from|(?:table|view)(?: if not exists)?) (\w+\.\w+)")
 _DEFINITION = re.compile(r"create (?:or replace )?(table|view|macro)\b")
 
 
 @dataclass(frozen=True)
 class Script:
-    """One file. `sql/work/seen.sql` is named `work.seen`, like the relation it defines."""
+    """One file. `sql/batch/seen.sql` is named `batch.seen`, like the relation that it defines."""
 
     name: str
     text: str
-    references: frozenset[str]
-    parameters: frozenset[str]
+
+    @cached_property
+    def code(self) -> str:
+        """The text without its comments. Text that Python wrote has none, but may quote users' values."""
+        return _COMMENT.sub("", self.text).strip().removesuffix(";") if self.name else self.text
+
+    @cached_property
+    def references(self) -> list[str]:
+        """The other relations and macros that it names."""
+        unquoted = self.code if self.name else _QUOTED_OR_GAP.sub(" ", self.code)
+        return sorted(set(_REFERENCE.findall(unquoted)) - {self.name})
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        return re.findall(r"\$(\w+)", self.code)
+
+    @cached_property
+    def writes(self) -> list[str]:
+        """The other tables that it changes."""
+        return [table for table in _WRITTEN.findall(self.code) if table != self.name]
+
+    @property
+    def is_query(self) -> bool:
+        return self.code.startswith(("select", "with", "from"))
 
     @property
     def description(self) -> str:
         """The comment that opens the file."""
-        header = self.text[: self.text.index("\n" + _COMMENT.sub("", self.text).strip()[:6])]
-        return " ".join(line.removeprefix("--").strip() for line in header.splitlines())
-
-    @property
-    def subquery(self) -> str:
-        """A script that is one query, in a form that another statement can hold."""
-        return f"({self.text.rstrip().removesuffix(';')})"
+        header = takewhile(lambda line: line.startswith("--"), self.text.splitlines())
+        return " ".join(line.removeprefix("--").strip() for line in header)
 
     @property
     def object_type(self) -> str:
@@ -45,20 +64,35 @@ class Script:
         kind = _DEFINITION.findall(self.text)[0]
         return "macro table" if kind == "macro" and " as table\n" in self.text else str(kind)
 
+    def holding(self, other: "Script") -> "Script":
+        """This query, with a relation that it reads as a common table expression."""
+        alias = other.name.partition(".")[2]
+        code = re.sub(rf"\b{re.escape(other.name)}\b", alias, self.code)
+        rest = f",{code.removeprefix('with')}" if code.startswith("with") else f"\n{code}"
+        return Script(self.name, f"with {alias} as (\n{other.code}\n){rest}")
+
 
 @cache
 def scripts() -> dict[str, Script]:
     """Every script, by name."""
-    found = {}
-    for folder in files("recsys.sql").iterdir():
-        for file in folder.iterdir() if folder.is_dir() else ():
-            if file.name.endswith(".sql"):
-                name = f"{folder.name}.{file.name.removesuffix('.sql')}"
-                text = file.read_text(encoding="utf-8")
-                code = _COMMENT.sub("", text)
-                references = frozenset(_REFERENCE.findall(code)) - {name}
-                found[name] = Script(name, text, references, frozenset(_PARAMETER.findall(code)))
-    return dict(sorted(found.items()))
+    found = {
+        f"{folder.name}.{file.name.removesuffix('.sql')}": file.read_text(encoding="utf-8")
+        for folder in files("recsys.sql").iterdir()
+        if folder.is_dir()
+        for file in folder.iterdir()
+        if file.name.endswith(".sql")
+    }
+    return {name: Script(name, text) for name, text in sorted(found.items())}
+
+
+def in_folder(folder: str) -> list[str]:
+    """The names of a folder's files, without their ending."""
+    return [name.partition(".")[2] for name in scripts() if schema_of(name) == folder]
+
+
+@cache
+def has_one_reader(name: str) -> bool:
+    return sum(name in script.references for script in scripts().values()) == 1
 
 
 def schema_of(name: str) -> str:
@@ -68,9 +102,7 @@ def schema_of(name: str) -> str:
 def in_dependency_order(schemas: Iterable[str]) -> list[Script]:
     """The scripts of some schemas, each after those it reads."""
     wanted = set(schemas)
-    graph = {
-        name: sorted(script.references) for name, script in scripts().items() if schema_of(name) in wanted
-    }
+    graph = {name: script.references for name, script in scripts().items() if schema_of(name) in wanted}
     return [scripts()[name] for name in TopologicalSorter(graph).static_order() if name in graph]
 
 

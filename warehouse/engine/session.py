@@ -1,147 +1,89 @@
-"""A DuckDB connection that builds scratch tables on demand and passes Polars frames in and out."""
+"""Runs the files of `sql/` like a small build system, and passes Polars frames in and out."""
 
-import glob
-import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO, Self, TypeVar, cast
+from typing import Any, BinaryIO, TypeVar, cast
 
 import duckdb
 import polars as pl
 
-from recsys.warehouse.engine import limits
-from recsys.warehouse.engine.scratch import Scratch
-from recsys.warehouse.engine.scripts import SCRATCH_SCHEMAS, schema_of, scripts
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.engine.connection import Connection
+from recsys.warehouse.engine.scripts import SCRATCH_SCHEMAS, Script, has_one_reader, schema_of, scripts
 
 T = TypeVar("T")
-# DuckDB's part of the memory limit. The rest is for Python's libraries, and what DuckDB does not count.
-MEMORY_SHARE = 0.5
-LEAST_BYTES = 5e8
-# The optimisers that keep a query from reading whole tables. On few rows, the others do not pay.
-ESSENTIAL_OPTIMISERS = [
-    "build_side_probe_side",
-    "cte_inlining",
-    "expression_rewriter",
-    "filter_pushdown",
-    "join_filter_pushdown",
-    "row_group_pruner",
-    "top_n",
-    "unused_columns",
-]
+Names = set[str]
+
+_holding = cache(Script.holding)
 
 
-def literal(text: str | Path) -> str:
-    """Text as a SQL literal, for the few statements that take no parameters."""
-    return "'" + str(text).replace("'", "''") + "'"
+class Session(Connection):
+    """Builds the scratch tables that a script reads before it runs the script.
 
-
-def parquet_scan(files: Iterable[Path]) -> str:
-    """SQL that reads just these files: a `*` in a path is no pattern, and a `k=v` no column."""
-    paths = ", ".join(literal(glob.escape(str(file))) for file in files)
-    return f"read_parquet([{paths}], hive_partitioning = false)"
-
-
-class Session:
-    """Runs scripts like a small build system.
-
-    A script first builds the scratch tables that it reads. A table stays built until a table or a
-    parameter that it was made from is replaced, so work that nothing asks for is never done.
+    A file that is a query defines its table. A file that only declares columns stands for a table that Python
+    supplies, which is empty until then. A table stays built until a table or a parameter that it was made
+    from is replaced, so work that nothing asks for is never done.
     """
 
     def __init__(self, share: float = 1.0) -> None:
-        """`share` is its part of the process's threads and memory, when several work at once."""
-        self._scratch = Scratch()
-        self.scratch = self._scratch.path
-        self.threads = max(int(share * limits.threads()), 1)
-        self.db = duckdb.connect(
-            config={
-                "temp_directory": str(self.scratch / "spill"),
-                "threads": self.threads,
-                "autoinstall_known_extensions": False,
-            }
-        )
-        self._share = share
-        self.leave_memory(0, "")
-        self.db.execute("set enable_progress_bar = false; set timezone = 'UTC'")
+        super().__init__(share)
         for schema in SCRATCH_SCHEMAS:
             self.db.execute(f"attach ':memory:' as {schema}")
-        self._plans_lightly = False
+        self._scripts = dict(scripts())
         self._parameters: dict[str, Any] = {}
-        self._made_from: dict[str, frozenset[str]] = {}
+        self._made_from: dict[str, Names] = {}
         self._memos: dict[str, Any] = {}
         self._mounts: dict[str, Path | BinaryIO] = {}
         self._held_files = ExitStack()
         self._statements: dict[str, list[duckdb.Statement]] = {}
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+        self._declared_columns: dict[str, str] = {}
 
     def close(self) -> None:
-        self.db.close()
         self._held_files.close()
-        self._scratch.close()
+        super().close()
 
-    def leave_memory(self, needed: float, purpose: str) -> None:
-        """Under a memory limit, keep DuckDB out of the bytes that other libraries need for this purpose."""
-        if limit := limits.memory():
-            own = min(MEMORY_SHARE * limit, limit - needed)
-            if own < LEAST_BYTES:
-                gigabytes = math.ceil((needed + LEAST_BYTES) / 1e8) / 10
-                raise RecsysError(f"{purpose} needs about {gigabytes} GB. Raise --memory-limit.")
-            self.db.execute(f"set memory_limit = '{int(self._share * own)}B'")
-
-    def plan_lightly(self, lightly: bool) -> None:
-        """Say whether the statements that follow work on so few rows that planning is most of their cost."""
-        if lightly != self._plans_lightly:
-            spared = self.db.execute(
-                "select string_agg(name) from duckdb_optimizers() where name not in ?", [ESSENTIAL_OPTIMISERS]
-            ).fetchall()[0][0]
-            self.db.execute(f"set disabled_optimizers = {literal(spared if lightly else '')}")
-            self.db.execute(f"set threads = {1 if lightly else self.threads}")
-            self._plans_lightly = lightly
-
-    def set(self, **parameters: object) -> None:
-        """Give values to the scripts' `$name` parameters."""
-        for name, value in parameters.items():
+    def set(self, group: object = None, **legacy: object) -> None:
+        """Give the scripts' `$name` parameters the values of an object's fields."""
+        for name, value in (vars(group) if group else legacy).items():
             if name not in self._parameters or self._parameters[name] != value:
                 self._parameters[name] = value
-                self.forget(name)
+                self._forget(name)
 
     def parameter(self, name: str) -> Any:
         return self._parameters[name]
 
-    def run(self, name: str, **arguments: object) -> None:
-        """Run a script for its effect. `arguments` are parameters for this call alone."""
-        for statement in self._prepared(name):
-            self.db.execute(statement, self._values(statement, arguments))
+    def run(self, script: str, /, **arguments: object) -> None:
+        """Run a script, given by name or as text, for its effect. `arguments` are for this call alone."""
+        prepared, _ = self._prepared(script)
+        self._execute(prepared.code, arguments)
+        for table in prepared.writes:
+            if schema_of(table) in SCRATCH_SCHEMAS:
+                self._mark_supplied(table)
 
-    def relation(self, name: str, **arguments: object) -> duckdb.DuckDBPyRelation:
-        """A script of one statement, to be read or streamed."""
-        (statement,) = self._prepared(name)
+    def relation(self, script: str, /, **arguments: object) -> duckdb.DuckDBPyRelation:
+        """A query, given by name or as text, to be read or streamed."""
+        (statement,) = self._parsed(self._prepared(script)[0].code)
         return self.db.sql(statement, params=self._values(statement, arguments))
 
-    def query(self, name: str, **arguments: object) -> pl.DataFrame:
-        return pl.DataFrame(self.relation(name, **arguments))
+    def query(self, script: str, /, **arguments: object) -> pl.DataFrame:
+        return pl.DataFrame(self.relation(script, **arguments))
 
-    def arrays(self, name: str, **arguments: object) -> dict[str, Any]:
+    def arrays(self, script: str, /, **arguments: object) -> dict[str, Any]:
         """A query's columns as NumPy arrays, masked where they have nulls."""
-        (statement,) = self._prepared(name)
-        return self.db.execute(statement, self._values(statement, arguments)).fetchnumpy()
+        return self._execute(self._prepared(script)[0].code, arguments).fetchnumpy()
 
     def select(self, sql: str, *values: object) -> pl.DataFrame:
-        """The rows of a one-line read of a table, view or macro."""
-        return pl.DataFrame(self.db.sql(self._parsed(sql)[0], params=values))
+        """The rows of a one-line query with a `?` for each value."""
+        return pl.DataFrame(self.db.sql(self._parsed(self._prepared(sql)[0].code)[0], params=values))
 
     def read(self, table: str) -> pl.DataFrame:
         if table in self._mounts and table not in self._made_from:  # Vectors need no copy in DuckDB.
-            return self._mounted_rows(table)
+            if not isinstance(file := self._mounts[table], Path):
+                file.seek(0)
+            return pl.read_parquet(file, glob=False, hive_partitioning=False)
         self.need(table)
-        if schema_of(table) == "work":  # Small, and often read several times in one batch.
+        if schema_of(table) in ("batch", "moment"):  # These are small, and often read several times.
             return self.memo(f"rows of {table}", [table], lambda: self.select(f"from {table}"))
         return self.select(f"from {table}")
 
@@ -150,60 +92,64 @@ class Session:
         return self.read(table).row(0, named=True)
 
     def put(self, table: str, frame: pl.DataFrame) -> None:
-        """Supply a scratch table."""
-        self._supply(table, "from recsys_supplied", frame, {})
+        """Supply a table with those columns of a frame that its file declares."""
+        if table not in self._scripts:
+            self._execute(f"create or replace table {table} as from recsys_supplied", {}, frame)
+            self._mark_supplied(table)
+            return
+        if table not in self._declared_columns:
+            self._execute(self._script(table).code, {})
+            declared = self.db.sql(f"from {table}")
+            casts = (
+                f'"{name}"::{kind} as "{name}"'
+                for name, kind in zip(declared.columns, declared.types, strict=True)
+            )
+            self._declared_columns[table] = ", ".join(casts)
+        self.define(table, f"select {self._declared_columns[table]} from recsys_supplied", frame)
 
-    def combine(
-        self, table: str, name: str, parts: Sequence[str | pl.DataFrame], **arguments: object
-    ) -> None:
-        """Supply a scratch table with the rows of a query that reads `parts`.
+    def define(self, table: str, query: str, frame: pl.DataFrame | None = None, kind: str = "table") -> None:
+        """Supply a table or view whose columns depend on the input. `query` may read `recsys_supplied`."""
+        self._script(table)
+        self._execute(f"create or replace {kind} {table} as {self._prepared(query)[0].code}", {}, frame)
+        self._mark_supplied(table)
 
-        That relation has the rows of these queries and like-shaped frames, each with its index as `part`.
-        It takes one statement, and a small batch spends most of its time on planning statements.
-        """
-        queries = {index: part for index, part in enumerate(parts) if isinstance(part, str)}
-        frames = [
-            part.with_columns(part=index) for index, part in enumerate(parts) if not isinstance(part, str)
-        ]
-        for script in (*queries.values(), name):
-            self._build_sources(script)
+    def unite(self, table: str, parts: Mapping[int, str]) -> None:
+        """Let a declared table be the rows of some queries. Each has its number as `$part`."""
         selects = [
-            f"select *, {index} as part from {scripts()[part].subquery}" for index, part in queries.items()
+            f"select *, {number} as part from (\n{scripts()[name].code.replace('$part', str(number))}\n)"
+            for number, name in parts.items()
         ]
-        union = " union all by name ".join(selects + ["from recsys_supplied"] * bool(frames))
-        frame = pl.concat(frames or [pl.DataFrame()], how="vertical_relaxed")
-        self._supply(table, f"with parts as ({union}) from {scripts()[name].subquery}", frame, arguments)
+        united = Script(table, "\nunion all by name\n".join(selects)) if parts else scripts()[table]
+        if united != self._scripts[table]:
+            self._scripts[table] = united
+            self._forget(table)
 
     def need(self, table: str) -> None:
         """Build a scratch table, unless it is up to date."""
         if table in self._made_from or schema_of(table) not in SCRATCH_SCHEMAS:
             return
         if table in self._mounts:
-            if isinstance(file := self._mounts[table], Path):
-                self.db.execute(f"create or replace table {table} as from {parquet_scan([file])}")
-            else:
-                recsys_supplied = self._mounted_rows(table).__arrow_c_stream__()  # noqa: F841
-                self.db.execute(f"create or replace table {table} as from recsys_supplied")
-            self._made_from[table] = frozenset()
-        elif table in scripts():
-            self.run(table)
-            self._made_from[table] = scripts()[table].references | scripts()[table].parameters
+            self._execute(f"create or replace table {table} as from recsys_supplied", {}, self.read(table))
+            self._made_from[table] = set()
+        elif table in self._scripts:
+            script, sources = self._prepared(table)
+            self._execute(f"create or replace table {table} as " * script.is_query + script.code, {})
+            self._made_from[table] = sources
 
     def memo(self, name: str, made_from: Iterable[str], compute: Callable[[], T]) -> T:
-        """Keep a Python value for as long as the tables it is made from stay as they are."""
+        """Keep a Python value for as long as the tables or parameters it is made from stay as they are."""
         if name not in self._made_from:
             self._memos[name] = compute()
-            self._made_from[name] = frozenset(made_from)
+            self._made_from[name] = set(made_from)
         return cast("T", self._memos[name])
 
     def mount(self, table: str, parquet: Path) -> None:
         """Let a Parquet file stand for a scratch table. It is read when first needed."""
-        self.forget(table)
+        self._forget(table)
         self._mounts[table] = parquet
 
     def hold_mounts(self) -> None:
-        """Open the newly mounted files now, so that they can be deleted. Those held earlier are let go."""
-        self._held_files.close()
+        """Open the mounted files now, so that they can be deleted."""
         for table, file in self._mounts.items():
             if isinstance(file, Path):
                 self._mounts[table] = self._held_files.enter_context(file.open("rb"))
@@ -216,38 +162,52 @@ class Session:
         for table in [*self._mounts, *self._made_from]:
             if schema_of(table) == schema:
                 self._mounts.pop(table, None)
-                self.forget(table)
+                self._forget(table)
 
     def built(self, schema: str) -> list[str]:
         return sorted(table for table in self._made_from if schema_of(table) == schema)
 
-    def forget(self, name: str) -> None:
+    def _script(self, name: str) -> Script:
+        if name not in self._scripts:
+            raise LookupError(f"There is no file sql/{name.replace('.', '/')}.sql.")
+        return self._scripts[name]
+
+    def _prepared(self, name_or_text: str) -> tuple[Script, Names]:
+        """A script that is ready to run, and all that its result depends on.
+
+        A query of a batch that only one file reads becomes part of that reader, which saves a statement.
+        """
+        is_text = " " in name_or_text
+        script = Script("", name_or_text) if is_text else self._script(name_or_text)
+        sources = {*script.references, *script.parameters}
+        for table in script.references:
+            is_inner = schema_of(table) == "batch" and not is_text and has_one_reader(table)
+            if is_inner and table not in self._made_from and self._script(table).is_query:
+                inner, inner_sources = self._prepared(table)
+                script, sources = _holding(script, inner), sources | inner_sources
+            else:
+                self.need(table)
+        return script, sources
+
+    def _execute(
+        self, sql: str, arguments: dict[str, object], frame: pl.DataFrame | None = None
+    ) -> duckdb.DuckDBPyConnection:
+        # DuckDB finds this variable by its name. A bare stream spares it the import of PyArrow.
+        recsys_supplied = None if frame is None else frame.__arrow_c_stream__()  # noqa: F841
+        for statement in self._parsed(sql):
+            self.db.execute(statement, self._values(statement, arguments))
+        return self.db
+
+    def _mark_supplied(self, table: str) -> None:
+        self._forget(table)
+        self._made_from[table] = set()
+
+    def _forget(self, name: str) -> None:
         """Mark a table, and everything made from it, as out of date."""
         self._made_from.pop(name, None)
         self._memos.pop(name, None)
         for dependent in [table for table, sources in self._made_from.items() if name in sources]:
-            self.forget(dependent)
-
-    def _mounted_rows(self, table: str) -> pl.DataFrame:
-        if not isinstance(file := self._mounts[table], Path):
-            file.seek(0)
-        return pl.read_parquet(file, glob=False, hive_partitioning=False)
-
-    def _supply(self, table: str, query: str, frame: pl.DataFrame, arguments: dict[str, object]) -> None:
-        (statement,) = self._parsed(f"create or replace table {table} as {query}")
-        # DuckDB finds this variable by its name. A bare stream spares it the import of PyArrow.
-        recsys_supplied = frame.__arrow_c_stream__()  # noqa: F841
-        self.db.execute(statement, self._values(statement, arguments))
-        self.forget(table)
-        self._made_from[table] = frozenset()
-
-    def _prepared(self, name: str) -> list[duckdb.Statement]:
-        self._build_sources(name)
-        return self._parsed(scripts()[name].text)
-
-    def _build_sources(self, name: str) -> None:
-        for table in sorted(scripts()[name].references):
-            self.need(table)
+            self._forget(dependent)
 
     def _parsed(self, sql: str) -> list[duckdb.Statement]:
         if sql not in self._statements:
@@ -257,3 +217,15 @@ class Session:
     def _values(self, statement: duckdb.Statement, arguments: dict[str, object]) -> dict[str, object]:
         available = self._parameters | arguments
         return {name: available[name] for name in statement.named_parameters}
+
+    def combine(self, table: str, name: str, parts: Any, **arguments: object) -> None:
+        queries = {index: part for index, part in enumerate(parts) if isinstance(part, str)}
+        frames = [p.with_columns(part=index) for index, p in enumerate(parts) if not isinstance(p, str)]
+        for script in (*queries.values(), name):
+            self._prepared(script)
+        selects = [f"select *, {index} as part from ({scripts()[p].code})" for index, p in queries.items()]
+        union = " union all by name ".join(selects + ["from recsys_supplied"] * bool(frames))
+        frame = pl.concat(frames or [pl.DataFrame()], how="vertical_relaxed")
+        query = f"with parts as ({union}) from ({scripts()[name].code})"
+        self._execute(f"create or replace table {table} as {query}", arguments, frame)
+        self._mark_supplied(table)

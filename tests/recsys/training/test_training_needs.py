@@ -8,7 +8,7 @@ import pytest
 
 from recsys.settings import load_settings
 from recsys.training.memory import needed_bytes
-from recsys.warehouse.engine.session import LEAST_BYTES
+from recsys.warehouse.engine.connection import LEAST_BYTES
 from support.logs import QUICK
 
 OWN_KERAS = """

@@ -13,7 +13,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from recsys.warehouse.engine.session import Session, literal
+from recsys.warehouse.engine.connection import literal
+from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.ingest.readers.quoting import MAX_LINE_BYTES, Dialect, QuoteError, Record, RowShape
 from recsys.warehouse.ingest.readers.streams import blocks, copy_path, duckdb_decodes, file_literal, open_text

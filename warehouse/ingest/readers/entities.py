@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from recsys.warehouse.engine.session import Session, literal
+from recsys.warehouse.engine.connection import literal
+from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.ingest.readers import columns as known
 from recsys.warehouse.ingest.readers.decimals import decimal_mark, marks_in

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
-from recsys.warehouse.engine.session import Session, literal
+from recsys.warehouse.engine.connection import literal
+from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import RecsysError
 
 COMPRESSIONS = (".gz", ".zst", ".bz2", ".lz4")

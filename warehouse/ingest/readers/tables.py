@@ -12,7 +12,8 @@ from typing import Any, Protocol
 
 import duckdb
 
-from recsys.warehouse.engine.session import Session, literal
+from recsys.warehouse.engine.connection import literal
+from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.ingest.readers.columns import listed
 from recsys.warehouse.ingest.readers.delimited import HeaderScore, delimited_scan
