@@ -58,7 +58,7 @@ def export_run(warehouse: Warehouse, folder: Path, run_id: int | None) -> list[P
         for file in files:
             check_destination(file, warehouse)
         for stage, file in zip(STAGES, files, strict=True):
-            rows = session.relation("output.stored_stage", stage=f"stages.{stage}", run_id=run_id)
+            rows = session.relation("load.stored_stage", stage=f"stages.{stage}", run_id=run_id)
             with replacing(file) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
                 stream.write(to_csv(pl.DataFrame(schema=rows.columns)))
                 for batch in rows.to_arrow_reader(ROWS_PER_WRITE):

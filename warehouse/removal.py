@@ -8,13 +8,25 @@ import polars as pl
 from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.export import resolve_run
+from recsys.warehouse.ingest.filters import without_users
 from recsys.warehouse.ingest.readers.spelling import as_stored
+from recsys.warehouse.ingest.stored_log import StoredLog
+from recsys.warehouse.runs import STAGE_TABLES
 from recsys.warehouse.store import Warehouse, install
+
+_OF_LOG = ("raw.events", "raw.users", "raw.rejected_events")
+_OF_REQUESTS = (*STAGE_TABLES, "stages.features")
+_OF_EVALUATIONS = ("eval.targets", "eval.ranks", "eval.baselines")
+_OF_RUNS = (*_OF_REQUESTS, *_OF_EVALUATIONS, "eval.items", "eval.metrics", "stages.catalogue", "stages.runs")
+# The column that names the user in each table that has one. An evaluation's request id is its user's id.
+USER_COLUMNS = dict.fromkeys(_OF_LOG + _OF_REQUESTS, "user_id") | dict.fromkeys(_OF_EVALUATIONS, "request_id")
 
 
 def remove_run(warehouse: Warehouse, run_id: int) -> None:
     with Session() as session, warehouse.writing(session):
-        session.run("load.remove_run", run_id=resolve_run(session, run_id))
+        run_id = resolve_run(session, run_id)
+        for table in _OF_RUNS:
+            session.run(f"delete from {table} where run_id = $run_id", run_id=run_id)
 
 
 def stored_spellings(warehouse: Warehouse, user_ids: Sequence[str]) -> list[str]:
@@ -26,11 +38,17 @@ def stored_spellings(warehouse: Warehouse, user_ids: Sequence[str]) -> list[str]
 def remove_users(warehouse: Warehouse, user_ids: Sequence[str]) -> set[str]:
     """Delete the users' rows, note their erasure and rebuild the features. Returns those that had rows."""
     with Session() as session:
-        session.put("scope.erased", pl.DataFrame({"user_id": user_ids}))
+        session.put("incoming.named_users", pl.DataFrame({"user_id": user_ids}))
         with warehouse.writing(session):
             found = session.query("load.user_rows")
-            session.run("load.note_erasures", secret=secrets.token_hex(32))
-            session.run("load.remove_user")
+            log = StoredLog.read(session)
+            condition = log and without_users(log.options.filter, log.layout.read.get("user", []), user_ids)
+            session.run("load.remove_user", secret=secrets.token_hex(32), condition=condition)
+            for table, column in USER_COLUMNS.items():
+                named = f"{column} in (from incoming.named_users)"
+                if table in _OF_REQUESTS:
+                    named += " or request_id in (select meta.named_in(user_id) from incoming.named_users)"
+                session.run(f"delete from {table} where {named}")
             if session.select("from raw.events limit 1").is_empty():
                 raise RecsysError(
                     "That would erase all the stored events. Delete the warehouse folder instead."

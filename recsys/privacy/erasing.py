@@ -76,11 +76,11 @@ class ErasureWatch:
 
     def _erased_among(self, users: pl.DataFrame) -> pl.DataFrame:
         with Session() as session:
-            session.put("scope.learned", users)
+            session.put("incoming.named_users", users)
             while True:
                 try:
                     with self._warehouse.reading(session):
-                        return session.query("load.erased_among", named="scope.learned")
+                        return session.query("load.erased_among", named="incoming.named_users")
                 except LockedError as error:
                     log.info("Waiting to see who was erased during the training: %s", error)
 

@@ -11,14 +11,8 @@ from recsys.warehouse.destinations import refuse_warehouse_files
 from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.export import replacing, to_csv
-from recsys.warehouse.removal import stored_spellings
-from recsys.warehouse.runs import STAGE_TABLES
+from recsys.warehouse.removal import USER_COLUMNS, stored_spellings
 from recsys.warehouse.store import Warehouse
-
-_BY_USER = ("raw.events", "raw.users", "raw.rejected_events", *STAGE_TABLES, "stages.features")
-# An evaluation's request id is its user's id.
-_BY_REQUEST = ("eval.targets", "eval.ranks", "eval.baselines")
-_KEYS = dict.fromkeys(_BY_USER, "user_id") | dict.fromkeys(_BY_REQUEST, "request_id")
 
 
 def export_user(warehouse: Warehouse, folder: Path, user_id: str) -> list[Path]:
@@ -27,7 +21,7 @@ def export_user(warehouse: Warehouse, folder: Path, user_id: str) -> list[Path]:
     with Session() as session, warehouse.reading(session):
         tables = {
             table.replace(".", "-"): session.select(f"from {table} where {key} = ?", user_id)
-            for table, key in _KEYS.items()
+            for table, key in USER_COLUMNS.items()
         }
     tables["model-events"] = _learned_events(ModelStore(warehouse.models), user_id)
     if all(rows.is_empty() for rows in tables.values()):

@@ -1,7 +1,8 @@
 -- One row per event of `intake.events` that the log's rules do not leave out: whether it is liked, and its
 -- fault, if it has one.
-with event_types as (
+with rules as (
     select
+        *,
         coalesce(options ->> '$.ignored_events[*]', []) as ignored,
         list_concat(ignored, options ->> '$.liked_events[*]', unliked_events) as mapped
     from meta.log
@@ -9,17 +10,19 @@ with event_types as (
 
 select
     events.*,
-    raw.is_liked(events.rating, lower(events.event_type), log.liked_from, log.unliked_events) as liked,
-    case
-        when not isfinite(events.rating) then 'a rating that is no number. Use None for no rating'
-        when events.rating not between log.rating_min and log.rating_max
+    raw.is_liked(rating, lower(event_type), liked_from, unliked_events) as liked,
+    case raw.verdict(rating, lower(event_type), rating_min, rating_max, ignored, mapped)
+        when 'unreadable rating' then 'a rating that is no number. Use None for no rating'
+        when 'rating outside the scale'
             then format('the rating {:g}, outside the scale {:g} to {:g}', rating, rating_min, rating_max)
-        when events.event_type is not null and len(event_types.mapped) = 0
-            then format('the type {}, but the log has no event types. Leave the type out', events.event_type)
-        when not list_contains(event_types.mapped, lower(events.event_type))
-            then format('the type {}, which is none of {}', events.event_type, event_types.mapped)
+        when 'unmapped event type' then 'the type ' || event_type || if(
+                len(mapped) = 0,
+                ', but the log has no event types. Leave the type out',
+                format(', which is none of {}', mapped)
+            )
     end as fault
 from intake.events
-cross join meta.log
-cross join event_types
-where not coalesce(list_contains(event_types.ignored, lower(events.event_type)), false);
+cross join rules
+where
+    raw.verdict(rating, lower(event_type), rating_min, rating_max, ignored, mapped)
+    is distinct from 'ignored';

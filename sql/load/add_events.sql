@@ -4,7 +4,7 @@ select
     staged.* exclude (file_number, position),
     staged.position + (select coalesce(max(stored.position), 0) from raw.events as stored) as position
 from incoming.events as staged
-anti join matched_events using (position)
+anti join incoming.matched_events('incoming.events', 'raw.events', true) using (position)
 order by staged.position;
 
 create or replace table raw.logged_titles as

@@ -7,7 +7,6 @@ with numbered as (
 select
     * exclude (first_cell),
     $file_number as file_number,
-    regexp_matches(first_cell, '(?i)^((grand |sub)?totals?|sum|summe|gesamt\w*|totale|合计|总计|合計)($|[ :(])')
-        as says_total
+    regexp_matches(first_cell, '^' || incoming.total_words() || '($|[ :(])') as says_total
 from numbered
 where first_cell is not null;

@@ -1,4 +1,4 @@
--- One row: how many stored events the staged log lacks, once the stored ones have been matched.
+-- One row: how many stored events the staged log lacks.
 select count(*) as events
 from raw.events
-anti join matched_events using (position);
+anti join incoming.matched_events('raw.events', 'incoming.events', false) using (position);

@@ -1,16 +1,13 @@
--- One row: a staged item or user file, how many of its ids the log has, and examples from both.
-with listed as (select #1 as id from query_table($staged)),
-
-counts as (
-    select count(listed.id) as ids, count(logged.id) as logged_ids, min(listed.id, $most) as examples
-    from listed
-    left join incoming.logged_ids as logged on listed.id = logged.id
+-- One row: how many ids a staged item or user file has, how many of them the log has, and examples of both.
+with logged as (
+    select id from incoming.logged_ids
+    where entity = $entity
 )
 
 select
-    files.*,
-    counts.*,
-    (select min(logged.id, $most) from incoming.logged_ids as logged) as logged_examples
-from incoming.entity_files as files
-cross join counts
-where files.staged = $staged;
+    count(listed.id) as ids,
+    count(logged.id) as logged_ids,
+    min(listed.id, 3) as examples,
+    (select min(every_id.id, 3) from logged as every_id) as logged_examples
+from (select #1 as id from query_table($staged)) as listed
+left join logged on listed.id = logged.id;

@@ -21,7 +21,12 @@ counted as (
         case
             when try_cast(cell as double) in (-1, 0, 1) then try_cast(cell as double)::integer::varchar
             when regexp_matches(cell, '^-\p{Sc}?\d') then '-2'
-            when regexp_full_match(cell, '\p{Sc}?0[.,]0+') then '0'
+            when regexp_full_match(cell, '\(?\p{Sc}?0[.,]0+\)?') then '0'
+            -- Accountants write a negative amount as (12.50), $-12.50 or 12.50-.
+            when regexp_full_match(
+                    regexp_replace(cell, '\p{Sc}|\pZ|\b[A-Z]{3}\b', '', 'g'),
+                    '\([\d.,]+\)|[-−][\d.,]+|[\d.,]+-'
+                ) and regexp_matches(cell, '[1-9]') then '-2'
             when regexp_matches(cell, '^\p{Sc}?\d') then '2'
             else left(cell, 60)
         end as kind,

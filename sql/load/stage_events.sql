@@ -15,4 +15,5 @@ select
 from incoming.judged
 where outcome = 'kept';
 
+-- This frees its memory.
 drop table incoming.judged;

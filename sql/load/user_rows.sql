@@ -1,4 +1,4 @@
--- One row per user of `scope.erased` that the stored log or a run mentions.
+-- One row per user of `incoming.named_users` that the stored log or a run mentions.
 select user_id, bool_or(mentions.is_in_features) as is_in_features
 from (
     select user_id, true as is_in_features from features.users
@@ -9,5 +9,5 @@ from (
     union all
     select user_id, false as is_in_features from raw.rejected_events
 ) as mentions
-semi join scope.erased using (user_id)
+semi join incoming.named_users using (user_id)
 group by user_id;

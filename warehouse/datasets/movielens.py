@@ -21,18 +21,8 @@ RATINGS = ("user_id", "item_id", "rating", "timestamp")
 MOVIES = ("item_id", "title", "genres")
 GENRES_100K = (
     *("unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama"),
-    *(
-        "Fantasy",
-        "Film-Noir",
-        "Horror",
-        "Musical",
-        "Mystery",
-        "Romance",
-        "Sci-Fi",
-        "Thriller",
-        "War",
-        "Western",
-    ),
+    *("Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War"),
+    "Western",
 )
 _MOVIE = replace(ITEM, tiers=(*ITEM.tiers, "id"), flag=None)
 USER_ROLES = dict.fromkeys(("gender", "age", "occupation", "zip_code"), "category")
@@ -109,10 +99,8 @@ class MovieLens:
                 session.run("load.movielens_flags", genres=list(GENRES_100K))
             else:
                 copy_as_text(session, movies, _movie_columns(movies))
-                session.db.execute("create table incoming.movies as from incoming.cells")
-            session.run("load.movielens_movies")
             roles = {"genres": "multi", "year": "number", "decade": "number"}
-            entities.add("item", show(session, movies.name, "incoming.dated_movies"), roles)
+            entities.add("item", show(session, movies.name, "incoming.movies"), roles)
         if edition.users:
             with explained(str(self.folder / edition.users.name)):
                 entities.add("user", edition.users.show(session, self.folder), USER_ROLES)

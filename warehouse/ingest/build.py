@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Any
 
+from recsys.warehouse.engine.scripts import scripts
 from recsys.warehouse.engine.session import Session
 from recsys.warehouse.erasure import drop_erased
 from recsys.warehouse.errors import RecsysError
@@ -42,7 +43,6 @@ def build_features(
         raise RecsysError("Name a SOURCE of events, or pass --append with --items, --users or new rules.")
     chosen = SourceOptions.parse(options or {})
     with Session() as session:
-        session.run("load.start")
         continued = None
         if append:
             with warehouse.reading(session):
@@ -54,10 +54,12 @@ def build_features(
         if not append:
             _require_events(staged)
         with warehouse.reading(session) if append else nullcontext():
-            respell_load(session, staged.entity_tables, append=append)
-        session.run("load.preview_log")
-        staged.notices += check_matches(session, staged.entity_tables, append=append)
+            respell_load(session, staged.entity_files, append=append)
+        staged.notices += check_matches(session, staged.entity_files, append=append)
         before = session.query("load.staged_sizes").row(0, named=True)
+        # The transaction can write only to the warehouse, so the scratch that it reads is built first.
+        for name in scripts()["load.add_events"].references:
+            session.need(name)
         with warehouse.writing(session, create=not append):
             _leave_out_erased(session, staged, before)
             stored = StoredLog.read(session)
@@ -86,7 +88,7 @@ def _require_events(staged: Staged) -> None:
 
 def _leave_out_erased(session: Session, staged: Staged, before: dict[str, int]) -> None:
     """`before` are the staged sizes, read outside the transaction as `drop_erased` requires."""
-    if erased := drop_erased(session, [table for entity, table in staged.entity_tables if entity == "user"]):
+    if erased := drop_erased(session, [file.table for file in staged.entity_files if file.entity == "user"]):
         for outcome, rows in session.query("load.staged_sizes").row(0, named=True).items():
             staged.outcomes[outcome] = staged.outcomes.get(outcome, 0) - (before[outcome] - rows)
         staged.outcomes["erased"] = erased
@@ -94,10 +96,12 @@ def _leave_out_erased(session: Session, staged: Staged, before: dict[str, int]) 
 
 def _store(session: Session, staged: Staged) -> dict[str, int]:
     before = session.query("load.sizes").row(0, named=True)
-    for entity, table in staged.entity_tables:
-        columns = session.select("from query_table(?) limit 0", table).columns
-        session.run(f"load.update_{entity}s", staged=table, staged_columns=columns)
-    session.run("load.match_events", ours="incoming.events", theirs="raw.events", by_kind=True)
+    given_rows = {"item": 0, "user": 0}
+    for entity, table, *_ in staged.entity_files:
+        update = f"create or replace table raw.{entity}s as {scripts()['load.updated_entities'].code}"
+        rows = session.relation(f"from {table}")
+        session.run(update, stored=f"raw.{entity}s", staged=table, staged_columns=rows.columns)
+        given_rows[entity] += len(rows)
     session.run("load.add_events")
     after = session.query("load.sizes").row(0, named=True)
     if after["events"] > MOST_EVENTS:
@@ -106,10 +110,7 @@ def _store(session: Session, staged: Staged) -> dict[str, int]:
         )
     counts = {f"added_{name}": after[name] - before[name] for name in after}
     counts["skipped_events"] = staged.outcomes.get("kept", 0) - counts["added_events"]
-    for entity in ("item", "user"):
-        tables = [table for kind, table in staged.entity_tables if kind == entity]
-        rows = sum(session.select("select count(*) from query_table(?)", table).item() for table in tables)
-        counts[f"updated_{entity}s"] = rows - counts[f"added_{entity}s"]
+    counts |= {f"updated_{entity}s": n - counts[f"added_{entity}s"] for entity, n in given_rows.items()}
     return counts | {f"{outcome}_rows": staged.outcomes.get(outcome, 0) for outcome in LEFT_OUT}
 
 

@@ -1,6 +1,7 @@
 """Decides what each row of `incoming.rows` is: an event to store, one to leave out, or invalid."""
 
 import re
+from dataclasses import dataclass, replace
 from typing import Any
 
 from recsys.warehouse.engine.session import Session
@@ -10,8 +11,7 @@ from recsys.warehouse.ingest.readers.events import EventReader
 from recsys.warehouse.ingest.readers.times import SPELLINGS, date_order
 from recsys.warehouse.ingest.source_options import EVENT_LISTS, SourceOptions
 
-MAX_ID_LENGTH = 256
-# A few stray values must not change the scale: they are invalid rows.
+# Up to this share of ratings may lie above a scale without widening it. They count as invalid rows.
 STRAY_SHARE = 0.1
 # Reviews' headlines differ from user to user, and an item's title seldom does.
 LEAST_TITLE_AGREEMENT = 0.5
@@ -19,15 +19,43 @@ _REVIEW_COLUMNS = r"(review|comment)s?(text|body|content|id)?|text|body|helpful(
 DATE_ORDER_FIX = "Pass --date-order day-first or --date-order month-first."
 
 
+@dataclass(frozen=True)
+class RowRules:
+    """The parameters of the SQL that judges a load's rows. Those with a default depend on the rows."""
+
+    files: list[str]
+    mapped_events: list[str]
+    ignored_events: list[str]
+    real_ids: list[str]
+    returns: str | None
+    time_format: str | None
+    has_types: bool
+    has_real_dates: bool
+    date_order: str | None = None
+    rating_min: float | None = None
+    rating_max: float | None = None
+    needs_rating: bool = False
+    missing_users: tuple[str, ...] = ()
+    missing_items: tuple[str, ...] = ()
+
+
 def judge(
     session: Session, reader: EventReader, options: SourceOptions, name: str, *, has_real_dates: bool
 ) -> tuple[SourceOptions, dict[str, int]]:
     """Stage `incoming.events`. Returns the options with what was inferred, and the rows of each outcome."""
-    session.set(**{key: getattr(options, key) for key in (*EVENT_LISTS, "returns", "real_ids")})
-    session.set(time_format=options.time_format or None, has_real_dates=has_real_dates)
+    rules = RowRules(
+        files=reader.files,
+        mapped_events=[kind for key in EVENT_LISTS for kind in getattr(options, key)],
+        ignored_events=options.ignored_events,
+        real_ids=options.real_ids,
+        returns=options.returns,
+        time_format=options.time_format or None,
+        has_types="event" in reader.columns,
+        has_real_dates=has_real_dates,
+    )
+    session.set(rules)
     rows = session.select("select count(*) from incoming.rows").item()
     session.run("load.drop_totals")
-    session.set(has_types="event" in reader.columns, files=reader.files, max_id_length=MAX_ID_LENGTH)
     profile = session.query("load.event_profile").row(0, named=True)
     _require_mappings(session, reader.columns, options, profile)
     options = _with_rating_rule(options, profile, name)
@@ -35,17 +63,21 @@ def judge(
         order = date_order(session, name, "incoming.wanted_rows", "time_text", DATE_ORDER_FIX)
         options = options.with_defaults(date_order=order)
     lowest, highest = options.rating_scale or (None, None)
-    needs_rating = options.liked_from is not None and options.rating_column != ""
     missing = session.query("load.missing_ids")
-    session.run(
-        "load.judge_rows",
-        missing_users=missing.filter(entity="user")["id"].to_list(),
-        missing_items=missing.filter(entity="item")["id"].to_list(),
+    rules = replace(
+        rules,
         date_order=options.date_order,
         rating_min=lowest,
         rating_max=highest,
-        needs_rating=needs_rating and "event" not in reader.columns,
+        needs_rating=options.liked_from is not None and options.rating_column != "" and not rules.has_types,
+        missing_users=tuple(missing.filter(entity="user")["id"]),
+        missing_items=tuple(missing.filter(entity="item")["id"]),
     )
+    session.set(rules)
+    # There may be no warehouse yet, so the session gets its own copy of this stored macro.
+    session.run("create schema memory.raw")
+    session.run("raw.verdict")
+    session.run("load.reject_rows")
     counts = dict(session.query("load.outcomes").iter_rows())
     if totals := rows - sum(counts.values()):
         counts["total"] = totals

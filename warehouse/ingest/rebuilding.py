@@ -12,8 +12,11 @@ def clear(
     session: Session, staged: Staged, stored: StoredLog, given: Collection[str], *, replace: bool
 ) -> bool:
     """Empty the log. Items and users stay, unless `given` anew or of another log. Returns whether any do."""
-    if not replace:
-        _require_stored_events(session)
+    if not replace and (dropped := session.query("load.dropped_events").item()):
+        raise RecsysError(
+            f"This build would drop {dropped:,} stored events that the source lacks. Pass --append to add "
+            "to them, --replace to drop them, or build in another --warehouse."
+        )
     unnamed = stored.entities - set(given)
     keeps = staged.options.keep_catalogue
     if keeps is None:
@@ -33,18 +36,11 @@ def clear(
             else:
                 way_back = "--append --users FILE loads them again"
             staged.notices.append(f"Dropped {rows}{why}. {way_back}.")
-        session.run(f"load.clear_{entity}s")
+        # A table that is created anew has none of the old attribute columns.
+        session.run(f"drop table raw.{entity}s")
+        session.run(f"raw.{entity}s")
     session.run("load.clear")
     return bool(keeps and unnamed)
-
-
-def _require_stored_events(session: Session) -> None:
-    session.run("load.match_events", ours="raw.events", theirs="incoming.events", by_kind=False)
-    if dropped := session.query("load.dropped_events").item():
-        raise RecsysError(
-            f"This build would drop {dropped:,} stored events that the source lacks. Pass --append to add "
-            "to them, --replace to drop them, or build in another --warehouse."
-        )
 
 
 def _inherit(staged: Staged, stored: StoredLog, entity: str) -> None:

@@ -14,7 +14,7 @@ from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.ingest.judging import judge
 from recsys.warehouse.ingest.readers.columns import GENRE, listed
-from recsys.warehouse.ingest.readers.entities import EntityReader, same_name
+from recsys.warehouse.ingest.readers.entities import EntityReader, StagedFile, same_name
 from recsys.warehouse.ingest.readers.events import FIELDS, EventReader, Layout
 from recsys.warehouse.ingest.readers.roles import Attribute
 from recsys.warehouse.ingest.readers.tables import Source, expand, source_name
@@ -32,7 +32,7 @@ class Staged:
     layout: Layout
     is_strict: bool
     attributes: list[Attribute]
-    entity_tables: list[tuple[str, str]]
+    entity_files: list[StagedFile]
     columns: dict[str, str] = field(default_factory=dict)
     unused_columns: list[str] = field(default_factory=list)
     outcomes: dict[str, int] = field(default_factory=dict)
@@ -87,7 +87,7 @@ def stage(
         layout=events.layout,
         is_strict=movielens is not None,
         attributes=list(entities.attributes.values()),
-        entity_tables=entities.staged,
+        entity_files=entities.staged,
         columns=events.columns,
         unused_columns=list(events.unused),
         outcomes=outcomes,

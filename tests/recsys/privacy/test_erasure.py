@@ -196,13 +196,36 @@ def test_only_events_from_before_the_erasure_are_left_out_even_of_a_user_who_was
     later = datetime.now(UTC).replace(tzinfo=None) + timedelta(seconds=1)
     staged = [(USER, later - timedelta(days=1)), (USER, later), ("1", later - timedelta(days=1))]
     with Session() as session:
-        session.run("load.start")
+        session.need("incoming.events")
+        session.need("incoming.rejected")
         session.db.executemany("insert into incoming.events (user_id, occurred_at) values (?, ?)", staged)
         session.db.execute("insert into incoming.rejected (user_id) values (?)", [USER])
-        session.put("incoming.people", pl.DataFrame({"user_id": [USER, "1"]}))
+        session.put("incoming.named_users", pl.DataFrame({"user_id": [USER, "1"]}))
         with Warehouse(released).writing(session):
-            assert drop_erased(session, ["incoming.people"]) == 3
+            assert drop_erased(session, ["incoming.named_users"]) == 3
             assert session.select("select user_id, occurred_at from incoming.events").rows() == staged[1:]
+
+
+@pytest.mark.parametrize(
+    ("user", "condition"),
+    [
+        (USER, f"user_id not in ('{USER}', 'bot') and shop != 7"),
+        (USER, f"user_id not like '{USER}%' and user_id != 'bot' and shop != 7"),
+        ("7", "user_id <> '7' and user_id <> 'bot' and shop != 7"),
+    ],
+)
+def test_a_stored_filter_forgets_the_id_and_keeps_its_other_effects(tmp_path, user, condition):
+    def events(time):
+        return pl.DataFrame({"user_id": ["a", "b", "bot"], "item_id": "x", "time": time, "shop": [1, 7, 1]})
+
+    project = Recsys(tmp_path / "warehouse")
+    project.build_features(events(1), filter=condition)
+    with pytest.raises(RecsysError, match="Nothing is stored"):
+        project.remove_user(user)
+    assert f"'{user}" not in project.sql("select options from meta.log").item()
+    assert not holders(tmp_path / "warehouse")
+    project.build_features(events(2), append=True)
+    assert project.sql("select user_id from raw.events")["user_id"].to_list() == ["a", "a"]
 
 
 def test_a_run_that_was_under_way_leaves_the_user_out(folder):

@@ -26,7 +26,6 @@ def read(saved):
 
     def read(text, entity="item", stored=()):
         with Session() as session:
-            session.run("load.start")
             reader = EntityReader(session, SourceOptions(), stored)
             reader.read(entity, saved(text) if isinstance(text, str) else text)
             return session.select(f"from {reader.staged[0][1]}").to_dict(as_series=False), reader.notices
@@ -174,3 +173,8 @@ def test_item_details_have_the_titles_of_the_log(tmp_path):
     project = Recsys(tmp_path)
     project.build_features(LOG.with_columns(description=pl.Series(["Mug", "Postage"])))
     assert project.sql("select item_id from features.item_details where title != 'Postage'").item() == "a"
+
+
+def test_a_zero_date_is_a_missing_one(read):
+    columns, _ = read("id,available_until\na,0000-00-00\nb,0000-00-00 00:00:00\nc,2024-03-31\n")
+    assert [time and time.day for time in columns["available_until"]] == [None, None, 31]

@@ -41,6 +41,23 @@ def test_na_is_real_among_many_text_ids_unless_it_is_a_giant(load):
         load(HEADER, *(f"{n},a,1" for n in range(1000)), "NA,a,2")
 
 
+def test_user_zero_is_a_guest_only_if_it_is_a_giant_among_ids_that_do_not_count_from_it(load):
+    zero = [f"0,0,{n}" for n in range(40)]
+    customers = [f"{1000 + 3 * n},p{n},1" for n in range(20)]
+    with pytest.raises(RecsysError, match=r"missing user: 40.*'0'.*--real-ids"):
+        load(HEADER, *zero, *customers)
+    assert load(HEADER, *zero, *customers, real_ids=["0"])["users"] == 21
+    assert load(HEADER, *zero[:3], *customers, replace=True)["users"] == 21
+    assert load(HEADER, *zero, *(f"{n},{n},1" for n in range(1, 21)), replace=True)["users"] == 21
+    assert load(HEADER, *(f"u{n},0,1" for n in range(40)), *customers, replace=True)["items"] == 21
+
+
+@pytest.mark.parametrize(("column", "value"), [("cancelled_at", "2024-01-01"), ("amount", "-9.5")])
+def test_a_date_or_an_amount_is_not_offered_as_an_event_type(load, column, value):
+    with pytest.raises(RecsysError, match=r"likes\. Leave those rows out with --filter\."):
+        load(f"{HEADER},{column}", "u,a,1,", f"u,b,2,{value}")
+
+
 def test_a_placeholder_is_no_event_id(load):
     assert load(f"{HEADER},event_id", "u,a,1,null", "u,a,2,null", "v,b,3,null")["events"] == 3
 
@@ -74,6 +91,9 @@ def test_a_row_of_totals_is_no_event(load, foot):
         ("is_returned", "false", "true", {"filter": "is_returned = 'false'"}),
         ("cancelled_at", "", "2024-01-01", {"filter": "cancelled_at is null"}),
         ("amount", "9.5", "-9.5", {"filter": "amount > 0"}),
+        ("total", "12.50", "(12.50)", {"filter": "total not like '%(%'"}),
+        ("total", "$12.50", "$ (12.50)", {"filter": "total not like '%(%'"}),
+        ("total", "12.50", "12.50-", {"filter": "total not like '%-'"}),
     ],
 )
 def test_feedback_under_any_name_never_passes_for_likes(load, column, good, bad, fix):

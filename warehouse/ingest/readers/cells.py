@@ -9,13 +9,16 @@ from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.ingest.readers.columns import Field
 from recsys.warehouse.ingest.readers.tables import Source, copy_as_text, expand, opened
+from recsys.warehouse.ingest.readers.times import SPELLINGS, date_order
 from recsys.warehouse.ingest.source_options import SourceOptions
+
+_CHECKED = ("request_id", "user_id", "item_id", "rating_text", "time_text")
 
 
 def read_cells(
     session: Session, source: Source, required: Mapping[str, Field], optional: Mapping[str, Field]
 ) -> pl.DataFrame:
-    """These columns as text, after each row's `place`. They are also left in `incoming.cells`."""
+    """These columns as text, after each row's `place`."""
 
     def score(row: Sequence[str]) -> int:
         return sum(bool(field.matches(row)) for field in (*required.values(), *optional.values()))
@@ -31,9 +34,15 @@ def read_cells(
             columns |= {key: field.find(table.name, table.columns) for key, field in optional.items()}
             copy_as_text(session, table, columns, ids=("user_id", "item_id"))
             parts.append(session.select("from incoming.cells"))
-    cells = pl.concat(parts).with_row_index("place", 1)
-    session.put("incoming.cells", cells)
-    return cells
+    return pl.concat(parts).with_row_index("place", 1)
+
+
+def checked(session: Session, name: str, cells: pl.DataFrame, kind: str) -> pl.DataFrame:
+    """The cells of requests, pairs or events, with their `as_of` and `rating` parsed, and each `fault`."""
+    absent = {column: pl.lit(None, pl.String) for column in _CHECKED if column not in cells}
+    session.define("incoming.cells", "from recsys_supplied", cells.with_columns(**absent))
+    order = date_order(session, name, "incoming.cells", "time_text", SPELLINGS)
+    return session.query("load.checked_cells", kind=kind, date_order=order)
 
 
 def without_faults(name: str, rows: pl.DataFrame, fix: str) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from recsys.warehouse.engine.connection import literal
 from recsys.warehouse.engine.session import Session
@@ -24,10 +24,19 @@ from recsys.warehouse.ingest.source_options import SourceOptions
 
 MAX_VALUES = 100
 MAX_FIELD_LENGTH = 100_000
-# A clock time, or a Unix time.
+# A time of day shows as a clock time or as a Unix time. A bare date lasts until its day ends.
 _HAS_TIME_OF_DAY = r":|^\d+(\.\d+)?$"
 _NUMERIC_TYPES = ("DOUBLE", "FLOAT", "DECIMAL")
 AVAILABILITY = {"available_from": known.AVAILABLE_FROM, "available_until": known.AVAILABLE_UNTIL}
+
+
+class StagedFile(NamedTuple):
+    entity: str
+    table: str
+    source_name: str
+    id_column: str
+    # Whether an option chose the id column.
+    is_named: bool
 
 
 class EntityReader:
@@ -37,7 +46,7 @@ class EntityReader:
         self._session = session
         self._options = options.model_copy(update={"header": []})
         self.attributes = {_key(a.entity, a.attribute): a for a in stored}
-        self.staged: list[tuple[str, str]] = []
+        self.staged: list[StagedFile] = []
         self.notices: list[str] = []
 
     def read(self, entity: str, source: Source) -> None:
@@ -90,26 +99,20 @@ class EntityReader:
             if mark == ",":
                 self.attributes[_key(entity, name)] = replace(attribute, separator=mark)
             typed[attribute.attribute] = self._number(table, name, mark)
-        staged = f"incoming.entities_{len(self.staged)}"
-        self._session.db.execute(f"create table {staged} as select {select_list(typed)} from incoming.cells")
-        self.staged.append((entity, staged))
-        self._session.need("incoming.entity_files")
+        staged = f"incoming.entities.file_{len(self.staged)}"
+        self._session.run(f"create table {staged} as select {select_list(typed)} from incoming.cells")
         is_named = bool(getattr(self._options, f"{entity}s_id_column"))
-        self._session.db.execute(
-            "insert into incoming.entity_files values (?, ?, ?, ?)",
-            [staged, table.name, fixed[f"{entity}_id"], is_named],
-        )
+        self.staged.append(StagedFile(entity, staged, table.name, fixed[f"{entity}_id"], is_named))
 
     def _copy_cells(self, entity: str, table: Table, columns: dict[str, str]) -> None:
         """Fill `incoming.cells` with the rows that name an item or user, with nulls for words like NULL."""
         copy_as_text(self._session, table, columns)
         self._session.run("load.blank_null_words", id_column=f"{entity}_id", fixed=["title", *AVAILABILITY])
-        self._session.run(
-            "load.drop_stray_rows", entity=entity, has_title=entity == "item" and "title" in columns
-        )
-        for (is_sum,), rows in self._session.read("incoming.stray_rows").group_by(
-            "is_sum", maintain_order=True
-        ):
+        has_title = entity == "item" and "title" in columns
+        strays = self._session.query("load.stray_rows", entity=entity, has_title=has_title)
+        rest = "from incoming.cells qualify row_number() over () not in (select place from recsys_supplied)"
+        self._session.define("incoming.cells", rest, strays)
+        for (is_sum,), rows in strays.group_by("is_sum", maintain_order=True):
             labels = known.listed(rows["label"].unique(maintain_order=True).to_list(), 3)
             self.notices.append(
                 f"Left out {len(rows):,} {'row' if len(rows) == 1 else 'rows'} of {table.name} with "
@@ -161,7 +164,6 @@ class EntityReader:
             self._refuse(
                 table, name, f"incoming.decimal_mark_of({cell}) = '?'", f"{problem} {_other_role(name)}"
             )
-        self._session.need("incoming.number_in")
         number = f"incoming.number_in({cell}, {literal(mark or '.')})"
         unreadable = f"{number} is null and not incoming.is_placeholder({cell})"
         self._refuse(table, name, unreadable, f"is not a plain number. {_other_role(name)}")
@@ -180,7 +182,6 @@ class EntityReader:
             self._refuse(table, name, broken, f"is not a list of as many numbers as the others. {other_role}")
             return vector
         if attribute.role == "multi":
-            self._session.need("incoming.values_of")
             values = f"incoming.values_of({cell}, {literal(attribute.separator)})"
             self._refuse(
                 table, name, f"len({values}) > {MAX_VALUES}", f"has over {MAX_VALUES} values. {other_role}"
@@ -192,7 +193,6 @@ class EntityReader:
         order = self._options.date_order or date_order(
             self._session, table.name, "incoming.cells", name, SPELLINGS
         )
-        self._session.need("incoming.time_of")
         time = f"incoming.time_of(cells.{name}, {literal(order or '')})"
         self._refuse(table, name, f"{time} is null", f"is not a time. {SPELLINGS}")
         if name == "available_from":
@@ -207,7 +207,7 @@ class EntityReader:
     def _example(self, name: str, condition: str) -> tuple[str] | None:
         cell = quoted(name)
         query = f"select {cell} from incoming.cells where {cell} is not null and ({condition}) limit 1"
-        return next(iter(self._session.db.execute(query).fetchall()), None)
+        return next(iter(self._session.relation(query).fetchall()), None)
 
 
 def id_field(entity: str) -> known.Field:

@@ -71,7 +71,7 @@ class EventReader:
     def add(self, table: Table) -> None:
         found = self._recognise(table)
         unused = [column for column in table.columns if column not in found.values()]
-        # Naming a column '' disowns the one that the field would have read, and no other.
+        # An option such as --rating-column '' also means that the column it would have read is no feedback.
         disowned = [
             c for name, field in FIELDS.items() if self._named(name) == "" for c in field.matches(unused)
         ]
@@ -79,12 +79,10 @@ class EventReader:
         ignored = set(map(known.plain, [*self._options.ignored_columns, *disowned]))
         others = [column for column in unused if known.plain(column) not in ignored]
         fields = {f"{name}_text": self._cell(table, name, found.get(name)) for name in FIELDS}
-        fields["first_cell"] = f"coalesce({', '.join(map(table.text, table.columns))})"
+        fields["first_cell"] = table.first_cell
         fields["other_cells"] = f"[{', '.join(map(table.text, others))}]::varchar[]"
-        self._session.db.execute(
-            f"create or replace view incoming.fields as select {select_list(fields)}, true as passes "
-            "from incoming.source"
-        )
+        unfiltered = f"select {select_list(fields)}, true as passes from incoming.source"
+        self._session.define("incoming.fields", unfiltered, kind="view")
         if self._options.filter:
             self._filter(table, found, fields, self._options.filter)
         self.files.append(table.name)
@@ -158,6 +156,7 @@ class EventReader:
         # `quantity > 0` needs numbers, but `invoice like 'C%'` needs text even where all are numbers.
         for columns in (as_text | as_numbers, as_text):
             try:
+                # The session would take a nested column, such as `model.name`, for a scratch table.
                 self._session.db.execute(
                     f"create or replace view incoming.fields as select {restored}, "
                     f"coalesce(({duckdb.SQLExpression(condition)})::boolean, false) as passes from "

@@ -58,8 +58,12 @@ def refuse_unread_feedback(
         kinds = {value["kind"]: value["example"] for value in found}
         name, as_events = plain(column), f"--event-column {column!r} and list its values in --liked-events"
         if telling := _undoings(name, kinds):
-            fix = f"Pass {as_events} and --unliked-events, or leave" if "event" not in fields else "Leave"
-            fix += " those rows out with --filter"
+            fix = "Leave those rows out with --filter"
+            if "(" in kinds.get("-2", ""):
+                fix += f""", as in "{column} not like '%(%'\""""
+            # Dates and amounts are no event types.
+            if "event" not in fields and not re.fullmatch(f"{_UNDONE_NAMES}|{_AMOUNT_NAMES}", name):
+                fix = f"Pass {as_events} and --unliked-events, or leave those rows out with --filter"
         elif "rating" in fields:
             continue
         elif telling := _verdicts(name, kinds):

@@ -4,10 +4,10 @@ import polars as pl
 
 from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.ingest.readers.cells import read_cells, without_faults
+from recsys.warehouse.ingest.readers.cells import checked, read_cells, without_faults
 from recsys.warehouse.ingest.readers.columns import AS_OF, ITEM, USER, Field
 from recsys.warehouse.ingest.readers.tables import Source, source_name
-from recsys.warehouse.ingest.readers.times import SPELLINGS, date_order
+from recsys.warehouse.ingest.readers.times import SPELLINGS
 
 _IDS = {"user_id": USER, "item_id": ITEM}
 _RANK = Field("rank", ("rank|position|place",))
@@ -21,7 +21,8 @@ def read_lists(session: Session, source: Source) -> pl.DataFrame:
     by_score = cells["ordering"].null_count() == len(cells)
     if by_score and cells["score"].null_count() == len(cells):
         raise RecsysError(f"{name} has no ranks. It needs rows with a user, an item, and a rank or a score.")
-    session.put("incoming.cells", cells.with_columns(ordering="score") if by_score else cells)
+    ordered = cells.with_columns(ordering="score") if by_score else cells
+    session.define("incoming.cells", "from recsys_supplied", ordered)
     lists = session.query("load.lists", by_score=by_score)
     return without_faults(name, lists, "Correct them and import again.")
 
@@ -29,9 +30,8 @@ def read_lists(session: Session, source: Source) -> pl.DataFrame:
 def read_pairs(session: Session, source: Source) -> pl.DataFrame:
     """`user_id, item_id, as_of`, one row for each of the source's, in its order. `as_of` is naive UTC."""
     name = source_name(source)
-    times = read_cells(session, source, _IDS, {"as_of": AS_OF})["as_of"]
-    if not times.count():
+    cells = read_cells(session, source, _IDS, {"time_text": AS_OF})
+    if not cells["time_text"].count():
         raise RecsysError(f"{name} has no times. It needs rows with user_id, item_id and as_of.")
-    order = date_order(session, name, "incoming.cells", "as_of", SPELLINGS)
-    pairs = session.query("load.pairs", date_order=order)
-    return without_faults(name, pairs, f"Each needs a user_id, an item_id and an as_of. {SPELLINGS}")
+    fix = f"Each needs a user_id, an item_id and an as_of. {SPELLINGS}"
+    return without_faults(name, checked(session, name, cells, "pair"), fix).select(*_IDS, "as_of")

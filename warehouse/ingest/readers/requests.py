@@ -9,17 +9,8 @@ import polars as pl
 
 from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.ingest.readers.cells import read_cells, without_faults
-from recsys.warehouse.ingest.readers.columns import (
-    AS_OF,
-    EVENT_TYPE,
-    ITEM,
-    RATING,
-    REQUEST_ID,
-    TIME,
-    USER,
-    plain,
-)
+from recsys.warehouse.ingest.readers import columns as known
+from recsys.warehouse.ingest.readers.cells import checked, read_cells, without_faults
 from recsys.warehouse.ingest.readers.delimited import FENCE, HEADER_WITHIN_LINES
 from recsys.warehouse.ingest.readers.streams import open_text
 from recsys.warehouse.ingest.readers.tables import (
@@ -30,41 +21,40 @@ from recsys.warehouse.ingest.readers.tables import (
     opened,
     source_name,
 )
-from recsys.warehouse.ingest.readers.times import SPELLINGS, date_order
+from recsys.warehouse.ingest.readers.times import SPELLINGS
 from recsys.warehouse.ingest.source_options import SourceOptions
 
-_IDS = {field.label: replace(field, tiers=(*field.tiers, "id"), flag=None) for field in (ITEM, USER)}
+_IDS = {f.label: replace(f, tiers=(*f.tiers, "id"), flag=None) for f in (known.ITEM, known.USER)}
 
 
 def read_requests(session: Session, source: Source) -> pl.DataFrame:
     """`request_id, user_id, as_of`, in the source's order. `as_of` is naive UTC, and null for "now"."""
     name = source_name(source)
-    if read_cells(session, source, {"user_id": USER}, {"request_id": REQUEST_ID, "as_of": AS_OF}).is_empty():
+    optional = {"request_id": known.REQUEST_ID, "time_text": known.AS_OF}
+    cells = read_cells(session, source, {"user_id": known.USER}, optional)
+    if cells.is_empty():
         raise RecsysError(f"{name} has no requests. Add a row for each user.")
-    order = date_order(session, name, "incoming.cells", "as_of", SPELLINGS)
-    requests = session.query("load.requests", date_order=order)
-    return without_faults(name, requests, f"Give each row a user and its own request_id. {SPELLINGS}")
+    fix = f"Give each row a user and its own request_id. {SPELLINGS}"
+    requests = without_faults(name, checked(session, name, cells, "request"), fix)
+    return requests.select("request_id", "user_id", "as_of")
 
 
 def read_own_events(session: Session, source: Source) -> pl.DataFrame:
     """`item_id, rating, occurred_at, event_type` of one visitor's events, in the source's order."""
     name = source_name(source)
-    optional = {"user_id": USER, "rating": RATING, "occurred_at": TIME, "event_type": EVENT_TYPE}
-    users = read_cells(session, source, {"item_id": ITEM}, optional)["user_id"].drop_nulls().n_unique()
-    if users > 1:
+    optional = {"rating_text": known.RATING, "time_text": known.TIME, "event_type": known.EVENT_TYPE}
+    cells = read_cells(session, source, {"item_id": known.ITEM}, {"user_id": known.USER} | optional)
+    if (users := cells["user_id"].drop_nulls().n_unique()) > 1:
         raise RecsysError(f"{name} has events of {users:,} users. A request brings those of one.")
-    order = date_order(session, name, "incoming.cells", "occurred_at", SPELLINGS)
-    events = session.query("load.own_events", date_order=order)
-    return without_faults(name, events, f"Each needs an item, and a rating is a plain number. {SPELLINGS}")
+    fix = f"Each needs an item, and a rating is a plain number. {SPELLINGS}"
+    events = without_faults(name, checked(session, name, cells, "event"), fix)
+    return events.select("item_id", "rating", pl.col("as_of").alias("occurred_at"), "event_type")
 
 
 def parse_time(session: Session, text: str) -> datetime:
     """A time spelled as in a log, as naive UTC."""
-    session.put(
-        "incoming.cells", pl.DataFrame({"place": 1, "request_id": "", "user_id": "", "as_of": text.strip()})
-    )
-    order = date_order(session, "The request", "incoming.cells", "as_of", SPELLINGS)
-    time: datetime | None = session.query("load.requests", date_order=order)["as_of"].item()
+    cells = pl.DataFrame({"place": 1, "time_text": text.strip()})
+    time: datetime | None = checked(session, "The request", cells, "request")["as_of"].item()
     if time is None:
         raise RecsysError(f"Cannot read the time {text!r}. {SPELLINGS}")
     return time
@@ -99,7 +89,7 @@ def _bare_ids(path: Path) -> list[str] | None:
         lines = [line for line in map(str.strip, text) if line.strip('"') and not line.startswith(FENCE)]
     # Titles may stand above a header. No id is taken for one, as it would drop out of the list.
     top = next((line for line in lines[:HEADER_WITHIN_LINES] if _names_ids(line) or " " not in line), "")
-    is_header = any(map(_names_ids, lines[:1])) or (_names_ids(top) and plain(top).endswith("id"))
+    is_header = any(map(_names_ids, lines[:1])) or (_names_ids(top) and known.plain(top).endswith("id"))
     if is_header or any(mark in line for line in lines for mark in ",;\t"):
         return None
     return [line[1:-1] if line[0] == line[-1] == '"' else line for line in lines]

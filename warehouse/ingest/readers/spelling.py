@@ -8,7 +8,9 @@ from functools import partial
 
 import polars as pl
 
+from recsys.warehouse.engine.scripts import scripts
 from recsys.warehouse.engine.session import Session
+from recsys.warehouse.ingest.readers.entities import StagedFile
 
 _FLOAT = r"^-?[0-9]+([.,]0+|(\.[0-9]+)?[eE]\+[0-9]+)$"
 
@@ -20,20 +22,20 @@ def as_stored(session: Session, rows: pl.DataFrame, *entities: str) -> pl.DataFr
         stores_floats = partial(_has_floats, session, known, column)
         # Most requests need no query for this.
         if rows[column].str.contains(_FLOAT).any() or session.memo(f"{column} floats", [], stores_floats):
-            session.put("incoming.given", rows)
+            session.define("incoming.given", "from recsys_supplied", rows)
             _respell(session, "incoming.given", column, known)
             rows = session.select("from incoming.given").cast(rows.schema)
     return rows
 
 
-def respell_load(session: Session, entity_tables: Sequence[tuple[str, str]], *, append: bool) -> None:
+def respell_load(session: Session, staged: Sequence[StagedFile], *, append: bool) -> None:
     """Spell the log's staged ids as the item and user files do and, to append, all as the warehouse does.
 
     It changes scratch tables, which a transaction that writes the warehouse cannot.
     """
     steps = [("incoming.events", "event_id", "raw.events")] * append
     for entity in ("user", "item"):
-        files = [table for kind, table in entity_tables if kind == entity]
+        files = [file.table for file in staged if file.entity == entity]
         logged = ["incoming.events", *["incoming.titles"] * (entity == "item")]
         stored = ["raw.events", f"raw.{entity}s"] * append
         steps += [(table, f"{entity}_id", known) for table in files for known in stored]
@@ -48,9 +50,8 @@ def _has_floats(session: Session, table: str, column: str) -> bool:
 
 
 def _respell(session: Session, table: str, column: str, known: str) -> None:
-    spellings = session.query("load.stored_spellings", supplied=table, id_column=f"^{column}$", known=known)
-    session.put("incoming.spellings", spellings)
-    session.db.execute(
-        f"update {table} as supplied set {column} = spellings.stored_id "
-        f"from incoming.spellings where supplied.{column} = spellings.id"
+    update = (
+        f"update {table} as target set {column} = stored_id "
+        f"from ({scripts()['load.stored_spellings'].code}) as spellings where target.{column} = spellings.id"
     )
+    session.run(update, supplied=table, id_column=f"^{column}$", known=known)

@@ -32,7 +32,7 @@ Source = str | os.PathLike[str] | Frame
 _DATABASE = re.compile(r"(.+\.(?:duckdb|ddb|db))(?::([^/\\]+))?", re.IGNORECASE)
 _UNREADABLE = (".xlsx", ".xls", ".ods", ".zip", ".xz", ".tar", ".7z")
 _NESTED = re.compile(r"(STRUCT|MAP)\(.*|.*\]", re.DOTALL)
-# From these sizes on, floats skip whole numbers.
+# A float of this size or more cannot hold every whole number, so such an id may have been rounded.
 _EXACT_BELOW = {"FLOAT": 2.0**24, "DOUBLE": 2.0**53, "DECIMAL": math.inf}
 
 
@@ -79,9 +79,7 @@ class Table:
             cell = f"to_json({quoted(column)})::varchar"
         else:
             cell = f"incoming.trimmed({quoted(column)}::varchar)"
-        self.session.db.execute(
-            f"create or replace view incoming.ids as select {cell} as id from incoming.source"
-        )
+        self.session.define("incoming.ids", f"select {cell} as id from incoming.source", kind="view")
         exact_below = _EXACT_BELOW.get(kind.partition("(")[0], _EXACT_BELOW["DOUBLE"])
         found = dict(self.session.relation("load.id_spellings", exact_below=exact_below).fetchall())
         if "nested" in found:
@@ -99,9 +97,9 @@ class Table:
         return f"incoming.whole_id({text})" if "whole" in found and not is_code else text
 
     @property
-    def is_blank(self) -> str:
-        """An expression that is true of a row with nothing in it."""
-        return f"(coalesce({', '.join(map(self.text, self.columns))}) is null)"
+    def first_cell(self) -> str:
+        """An expression for the first cell of a row that is not empty. It is null in a blank row."""
+        return f"coalesce({', '.join(map(self.text, self.columns))})"
 
 
 def source_name(source: Source) -> str:
@@ -161,9 +159,8 @@ def opened(session: Session, source: Source, options: SourceOptions, score: Head
 
 
 def show(session: Session, name: str, scan: str) -> Table:
-    session.need("incoming.trimmed")
-    session.db.execute(f"create or replace view incoming.source as from {scan}")
-    rows = session.db.sql("from incoming.source")
+    session.define("incoming.source", f"from {scan}", kind="view")
+    rows = session.relation("from incoming.source")
     return Table(name, dict(zip(rows.columns, map(str, rows.types), strict=True)), session)
 
 
@@ -183,10 +180,8 @@ def copy_as_text(
     cells = select_list(
         {name: (table.id if name in ids else table.text)(column) for name, column in columns.items()}
     )
-    session.db.execute(
-        f"create or replace table incoming.cells as select {cells} "
-        f"from (from incoming.source where not {table.is_blank})"
-    )
+    filled = f"from incoming.source where {table.first_cell} is not null"
+    session.define("incoming.cells", f"select {cells} from ({filled})")
 
 
 def _scan(session: Session, source: Source, options: SourceOptions, score: HeaderScore) -> str:

@@ -1,6 +1,5 @@
--- Moves the rows of an item or user file that name no item or user to `incoming.stray_rows`.
--- The id is the first column. One that the log uses is real, however it looks.
-create or replace table incoming.stray_rows as
+-- One row per row of an item or user file that names no item or user, since it is a total or a placeholder.
+-- The id is the file's first column. An id that the log uses is real, however it looks.
 with file_rows as (
     select row_number() over () as place, #1 as id, list_value(*columns(*)) as cells from incoming.cells
 ),
@@ -10,11 +9,7 @@ described as (
         place,
         id,
         coalesce(id, list_filter(cells, lambda cell: cell is not null)[1]) as label,
-        regexp_full_match(
-            lower(label),
-            '((grand|sub|overall)[ -]?)?totals?( \(.*\))?:?|.+ total|(sum|summe|gesamt|gesamtergebnis|totaal'
-            || '|totale|total général|suma|итого|合计|总计|合計):?'
-        ) as is_labelled,
+        regexp_full_match(label, incoming.total_words() || '( \(.*\))?:?|(?i:.+ total)') as is_labelled,
         -- A sum has figures beside its label, where a product has words.
         list_filter(cells, lambda cell: regexp_matches(cell, '^\pL')) as words,
         coalesce(is_labelled, false)
@@ -32,19 +27,13 @@ whole_file as (
 ),
 
 suspects as (
-    select
-        described.*,
-        count(*) over (partition by described.id) as copies
+    select described.*, count(*) over (partition by described.id) as copies
     from described
     where
         (described.is_like_sum or described.is_like_gap)
         and not exists (
-            select 1 from incoming.events
-            where described.id = if($entity = 'item', events.item_id, events.user_id)
-        )
-        and not exists (
-            select 1 from incoming.stored_ids as stored
-            where stored.entity = $entity and stored.id = described.id
+            select 1 from incoming.logged_ids as logged
+            where logged.entity = $entity and logged.id = described.id
         )
 )
 
@@ -67,7 +56,3 @@ where
             or not (whole_file.has_word_ids and regexp_full_match(suspects.id, '\pL+'))
     end
 order by suspects.place;
-
-create or replace table incoming.cells as
-select * from incoming.cells
-qualify row_number() over () not in (select stray_rows.place from incoming.stray_rows);

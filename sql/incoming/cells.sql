@@ -1,0 +1,2 @@
+-- One row per row of a small table, such as items or requests, that is not blank. Python defines it with
+-- the columns that its reader asks for, as text.

@@ -1,0 +1,3 @@
+-- One row per row of `incoming.source`. Python defines this view, since each source names its columns in its
+-- own way. It has `passes` and the `_text` columns of `incoming.rows`, the row's `first_cell` that is not
+-- empty, and the list of `other_cells` that no field reads.

@@ -1,0 +1,1 @@
+-- One row per row of a caller's frame whose ids are being respelled. Python defines it with the same columns.

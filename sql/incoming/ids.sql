@@ -1,0 +1,1 @@
+-- One row per row of `incoming.source`, with one of its columns as the text `id`. Python defines this view.

@@ -1,0 +1,1 @@
+-- One row per row of the file or frame that is being read, with its own columns. Python defines this view.

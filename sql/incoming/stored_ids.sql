@@ -1,0 +1,2 @@
+-- One row per user or item of the log that is being appended to, with its number of events.
+create or replace table incoming.stored_ids (entity varchar, id varchar, events bigint);
