@@ -6,19 +6,9 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from recsys.cli.commands import (
-    build,
-    data,
-    evaluate,
-    explain,
-    manage,
-    query,
-    recommend,
-    serve,
-    similar,
-    train,
-)
-from recsys.cli.options import with_limits
+from recsys.cli.commands import build, data, evaluate, lists, manage, query, serve, train
+from recsys.cli.groups import as_command
+from recsys.cli.options import limits
 
 
 class _Command(TyperCommand):
@@ -43,9 +33,9 @@ app = typer.Typer(
 for command in (
     build.build_features,
     train.train,
-    recommend.recommend,
-    similar.similar,
-    explain.explain,
+    lists.recommend,
+    lists.similar,
+    lists.explain,
     serve.serve,
     evaluate.evaluate,
     evaluate.compare,
@@ -61,4 +51,4 @@ for command in (
     data.download,
     data.generate,
 ):
-    app.command(cls=_Command)(with_limits(command))
+    app.command(cls=_Command)(as_command(command, setup=limits))

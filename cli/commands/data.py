@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
+from typer import Argument
 
-Folder = Annotated[Path, typer.Argument(help="Where the files go.")]
+Folder = Annotated[Path, Argument(help="Where the files go.")]
 
 
 def download(folder: Folder = Path()) -> None:

@@ -3,17 +3,12 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, Option
 
 from recsys import RecsysError
-from recsys.cli.options import (
-    DEFAULT_WAREHOUSE,
-    KeepFeaturesOption,
-    ModelOption,
-    ReportFormatOption,
-    WarehouseOption,
-    connect,
-)
+from recsys.cli import options
+from recsys.cli.groups import Group
+from recsys.cli.options import KeepFeaturesOption, Keywords, ModelOption, Project, ReportFormatOption
 from recsys.cli.terminal import ENDINGS, print_json, show
 from recsys.common.progress import log
 
@@ -21,29 +16,33 @@ if TYPE_CHECKING:
     from recsys.evaluation.compare import Comparison
     from recsys.evaluation.evaluate import Evaluation
 
-ValidationHistory = Annotated[
-    bool, typer.Option("--with-validation-history", help="Let test requests see the validation split.")
-]
-AllTargets = Annotated[bool, typer.Option("--all-targets", help="Count every test event, liked or not.")]
+
+def _protocol(
+    with_validation_history: Annotated[
+        bool, Option("--with-validation-history", help="Let test requests see the validation split.")
+    ] = False,
+    all_targets: Annotated[
+        bool, Option("--all-targets", help="Count every test event, liked or not.")
+    ] = False,
+) -> Keywords:
+    return {"with_validation_history": with_validation_history, "all_targets": all_targets}
+
+
+Protocol = Annotated[Keywords, Group(_protocol)]
 
 
 def evaluate(
     model: ModelOption = None,
-    with_validation_history: ValidationHistory = False,
-    all_targets: AllTargets = False,
+    *,
+    protocol: Protocol,
     without: Annotated[
-        list[str] | None,
-        typer.Option(metavar="CHANNEL", help="Leave a channel out, and compare; repeatable."),
+        list[str] | None, Option(metavar="CHANNEL", help="Leave a channel out, and compare; repeatable.")
     ] = None,
     keep_features: KeepFeaturesOption = False,
     form: ReportFormatOption = "table",
-    warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
+    project: Project,
 ) -> None:
     """Score a holdout model on the test split, and record the run."""
-    project, protocol = (
-        connect(warehouse),
-        {"with_validation_history": with_validation_history, "all_targets": all_targets},
-    )
     result = project.evaluate(model, without=without or (), keep_features=keep_features, **protocol)
     _show_evaluation(result, form)
     if result.intervals.is_empty():
@@ -53,38 +52,29 @@ def evaluate(
 
 
 def import_lists(
-    source: Annotated[str, typer.Argument(help="File of user_id, item_id, and rank or score.")],
-    name: Annotated[str, typer.Option(help="What to call the tool that made them.")] = "imported",
-    with_validation_history: ValidationHistory = False,
-    all_targets: AllTargets = False,
-    repeats: Annotated[bool, typer.Option("--repeats", help="Count items met before as targets.")] = False,
+    source: Annotated[str, Argument(help="File of user_id, item_id, and rank or score.")],
+    name: Annotated[str, Option(help="What to call the tool that made them.")] = "imported",
+    *,
+    protocol: Protocol,
+    repeats: Annotated[bool, Option("--repeats", help="Count items met before as targets.")] = False,
     form: ReportFormatOption = "table",
-    warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
+    project: Project,
 ) -> None:
     """Record another tool's lists for the test requests as a run, and score them."""
-    result = connect(warehouse).import_lists(
-        source,
-        name=name,
-        with_validation_history=with_validation_history,
-        all_targets=all_targets,
-        repeats=repeats,
-    )
-    _show_evaluation(result, form)
+    _show_evaluation(project.import_lists(source, name=name, repeats=repeats, **protocol), form)
 
 
 def compare(
-    a: Annotated[str, typer.Argument(help="A holdout model, an imported name or a run id.")],
-    b: Annotated[str, typer.Argument(help="Another.")],
-    stage: Annotated[str | None, typer.Option(help="The stage to compare. Default: the last.")] = None,
-    with_validation_history: ValidationHistory = False,
-    all_targets: AllTargets = False,
+    a: Annotated[str, Argument(help="A holdout model, an imported name or a run id.")],
+    b: Annotated[str, Argument(help="Another.")],
+    stage: Annotated[str | None, Option(help="The stage to compare. Default: the last.")] = None,
+    *,
+    protocol: Protocol,
     form: ReportFormatOption = "table",
-    warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
+    project: Project,
 ) -> None:
     """Show B less A on the same requests, with 95% intervals."""
-    result = connect(warehouse).compare(
-        a, b, stage=stage, with_validation_history=with_validation_history, all_targets=all_targets
-    )
+    result = project.compare(a, b, stage=stage, **protocol)
     if form == "json":
         print_json(result)
     else:
@@ -92,11 +82,12 @@ def compare(
 
 
 def report(
-    output: Annotated[Path, typer.Option(help="The HTML file to write.")] = Path("report.html"),
+    output: Annotated[Path, Option(help="The HTML file to write.")] = Path("report.html"),
     model: ModelOption = None,
-    with_validation_history: ValidationHistory = False,
-    all_targets: AllTargets = False,
-    warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
+    *,
+    protocol: Protocol,
+    warehouse: options.WarehouseOption = options.DEFAULT_WAREHOUSE,
+    project: Project,
 ) -> None:
     """Write one self-contained HTML page on the data and a model."""
     from recsys.cli.report import render
@@ -106,9 +97,7 @@ def report(
     check_destination(output, Warehouse(warehouse.expanduser()))
     if ending(output) in (*ENDINGS, ".pdf"):
         raise RecsysError(f"The report is HTML, which {output.name!r} would hide. End the name in .html.")
-    found = connect(warehouse).report(
-        model, with_validation_history=with_validation_history, all_targets=all_targets
-    )
+    found = project.report(model, **protocol)
     with writing(output) as stream:
         stream.write(render(found).encode())
     if not is_stream(output):

@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from recsys import RecsysError
-from recsys.cli.options import DEFAULT_WAREHOUSE, FormatOption, ReportFormatOption, WarehouseOption, connect
+from recsys.cli.options import FormatOption, Project, ReportFormatOption
 from recsys.cli.terminal import choose_format, emit, print_json, show
 
 
-def status(form: ReportFormatOption = "table", warehouse: WarehouseOption = DEFAULT_WAREHOUSE) -> None:
+def status(form: ReportFormatOption = "table", *, project: Project) -> None:
     """Show what the warehouse holds, and the next step."""
-    result = connect(warehouse).status()
+    result = project.status()
     if form == "json":
         print_json(result)
         return
@@ -22,30 +22,29 @@ def status(form: ReportFormatOption = "table", warehouse: WarehouseOption = DEFA
     print(f"Next: {result.next_step}")
 
 
-def models(form: FormatOption = None, warehouse: WarehouseOption = DEFAULT_WAREHOUSE) -> None:
+def models(form: FormatOption = None, *, project: Project) -> None:
     """List the models."""
-    emit(connect(warehouse).models(), "Models", choose_format(form, None))
+    emit(project.models(), "Models", choose_format(form, None))
 
 
-def runs(form: FormatOption = None, warehouse: WarehouseOption = DEFAULT_WAREHOUSE) -> None:
+def runs(form: FormatOption = None, *, project: Project) -> None:
     """List the recorded runs."""
-    emit(connect(warehouse).runs(), "Runs", choose_format(form, None))
+    emit(project.runs(), "Runs", choose_format(form, None))
 
 
 def remove(
-    model: Annotated[str | None, typer.Option(help="A model's folder. Its runs stay.")] = None,
-    run: Annotated[int | None, typer.Option(help="A run's stages and metrics.")] = None,
-    user: Annotated[list[str] | None, typer.Option(help="Erase all about this user; repeatable.")] = None,
+    model: Annotated[str | None, Option(help="A model's folder. Its runs stay.")] = None,
+    run: Annotated[int | None, Option(help="A run's stages and metrics.")] = None,
+    user: Annotated[list[str] | None, Option(help="Erase all about this user; repeatable.")] = None,
     users: Annotated[
-        Path | None,
-        typer.Option(help="Erase the users of a file: one id a line, or a table with a user column."),
+        Path | None, Option(help="Erase the users of a file: one id a line, or a table with a user column.")
     ] = None,
-    warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
+    *,
+    project: Project,
 ) -> None:
     """Delete a model, a run or users' data."""
     if [model, run, user or users].count(None) != 2:
         raise RecsysError("Pass exactly one of --model NAME, --run ID, and --user ID or --users FILE.")
-    project = connect(warehouse)
     if model is not None:
         project.remove_model(model)
     if run is not None:
@@ -56,13 +55,12 @@ def remove(
 
 
 def export(
-    folder: Annotated[Path, typer.Argument(help="Where the files go.")],
-    run: Annotated[int | None, typer.Option(help="The run's id. Default: the newest.")] = None,
-    user: Annotated[
-        str | None, typer.Option(help="Write all that is stored about this user instead.")
-    ] = None,
-    warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
+    folder: Annotated[Path, Argument(help="Where the files go.")],
+    run: Annotated[int | None, Option(help="The run's id. Default: the newest.")] = None,
+    user: Annotated[str | None, Option(help="Write all that is stored about this user instead.")] = None,
+    *,
+    project: Project,
 ) -> None:
     """Write each stage of a run, or a user's data, as CSV files."""
-    for file in connect(warehouse).export(folder, run=run, user=user):
+    for file in project.export(folder, run=run, user=user):
         print(file)

@@ -4,53 +4,39 @@ import os
 import tomllib
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from recsys import RecsysError
-from recsys.cli.options import (
-    DEFAULT_WAREHOUSE,
-    ConfigOption,
-    EngineOption,
-    SharedOption,
-    WarehouseOption,
-    connect,
-    one_value_each,
-)
+from recsys.cli.options import ConfigOption, Engine, Project, one_value_each
 
 
 def train(
-    preset: Annotated[str, typer.Option(help="The settings to start from.")] = "default",
+    preset: Annotated[str, Option(help="The settings to start from.")] = "default",
     config: ConfigOption = None,
     assignments: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting; repeatable.")
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override a setting; repeatable.")
     ] = None,
-    holdout: Annotated[bool, typer.Option("--holdout", help="Learn from the train split only.")] = False,
-    repeats: Annotated[bool, typer.Option("--repeats", help="Recommend items met before, too.")] = False,
-    seed: Annotated[int | None, typer.Option(help="Seed of all randomness. Default: 0.")] = None,
-    minutes: Annotated[float | None, typer.Option(help="Time budget: stop the networks early.")] = None,
-    name: Annotated[str | None, typer.Option(help="Name of the new model. Default: PRESET-N.")] = None,
+    holdout: Annotated[bool, Option("--holdout", help="Learn from the train split only.")] = False,
+    repeats: Annotated[bool, Option("--repeats", help="Recommend items met before, too.")] = False,
+    seed: Annotated[int | None, Option(help="Seed of all randomness. Default: 0.")] = None,
+    minutes: Annotated[float | None, Option(help="Time budget: stop the networks early.")] = None,
+    name: Annotated[str | None, Option(help="Name of the new model. Default: PRESET-N.")] = None,
     recall_from: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="Train only the ranker, on this model's recall stage.")
+        str | None, Option(metavar="MODEL", help="Train only the ranker, on this model's recall stage.")
     ] = None,
-    engine: EngineOption = "local",
-    shared: SharedOption = None,
-    warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
+    *,
+    engine: Engine,
+    project: Project,
 ) -> None:
     """Train a retriever and a ranker into a new model folder."""
     pairs = [parse_assignment(assignment) for assignment in assignments or []]
     pairs += [(flag, True) for flag, given in (("holdout", holdout), ("repeats", repeats)) if given]
     pairs += [(key, value) for key, value in (("seed", seed), ("minutes", minutes)) if value is not None]
     settings = one_value_each(pairs)
-    # TensorFlow then skips loading Keras 3, which nothing in this process uses.
+    # This spares TensorFlow the time to load Keras 3, which nothing in this process uses.
     os.environ["TF_USE_LEGACY_KERAS"] = "1"
-    model = connect(warehouse).train(
-        preset,
-        config=config,
-        settings=settings,
-        name=name,
-        recall_from=recall_from,
-        engine=engine,
-        shared=shared,
+    model = project.train(
+        preset, config=config, settings=settings, name=name, recall_from=recall_from, **engine
     )
     training = model.manifest.training
     print(f"Trained {model.name}. On {training['validation_requests']:,} validation requests:")
