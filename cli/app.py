@@ -1,4 +1,4 @@
-"""The `recsys` command. It imports the rest only once Ctrl-C is in hand."""
+"""The `recsys` command. It sets up its signal handlers first, so that Ctrl-C is clean during imports."""
 
 from recsys.cli.signals import Signals
 

@@ -10,7 +10,7 @@ from typer import Option
 import recsys
 from recsys import RecsysError
 from recsys.cli.groups import Group
-from recsys.cli.terminal import Format, choose_format, emit
+from recsys.cli.terminal import Format, choose_format, emit, print_json
 from recsys.warehouse.engine.limits import MEMORY, THREADS, set_limits
 
 if TYPE_CHECKING:
@@ -54,6 +54,12 @@ def _output(
     return partial(emit, form=choose_format(form, output, warehouse), output=output)
 
 
+def _screen(form: ReportFormatOption = "table") -> Callable[..., None]:
+    from recsys.cli.screens import screen
+
+    return screen if form == "table" else lambda result, **_: print_json(result)
+
+
 def _engine(
     engine: Annotated[
         Literal["local", "ray"], Option(help="Make the lists here, or on a running Ray cluster.")
@@ -68,6 +74,8 @@ def _engine(
 Project = Annotated["recsys.Recsys", Group(connect)]
 Output = Annotated[Callable[["pl.DataFrame", str], None], Group(_output)]
 """Writes a table, given its title. The destination is checked before the command does any work."""
+Screen = Annotated[Callable[..., None], Group(_screen)]
+"""Prints a result that consists of several tables."""
 Engine = Annotated[Keywords, Group(_engine)]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from recsys.cli.commands import build, data, evaluate, lists, manage, query, serve, train
+from recsys.cli.commands import build, data, evaluate, lists, manage, serve, train
 from recsys.cli.groups import as_command
 from recsys.cli.options import limits
 
@@ -42,8 +42,8 @@ for command in (
     evaluate.import_lists,
     evaluate.report,
     manage.status,
-    query.sql,
-    query.features,
+    manage.sql,
+    manage.features,
     manage.export,
     manage.models,
     manage.runs,

@@ -14,7 +14,7 @@ from recsys.cli.parser import app
 from recsys.cli.signals import Signals
 from recsys.cli.terminal import printable
 
-# What a shell reports for a program that SIGPIPE ends.
+# A shell reports this status for a program whose reader has gone, as in `recsys ... | head`.
 CLOSED_PIPE = 141
 NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
@@ -66,7 +66,7 @@ def _flush(stream: TextIOWrapper) -> None:
     try:
         stream.flush()
     except OSError:
-        # Python would try again at exit, and print that failure.
+        # The stream is pointed at nothing, or Python would flush it again at exit and print that failure.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         raise
 

@@ -13,7 +13,7 @@ from typing import Self
 RETRY_SECONDS = 0.01
 # A signal that is not handled after this long has found the main thread inside compiled code.
 STUCK_SECONDS = 0.2
-# A compiled library can abort the process if its import is interrupted, and a removal would leave files.
+# A signal waits for these functions: a broken import can abort the process, and a removal would leave files.
 UNBROKEN_FUNCTIONS = ("_find_and_load", "cleanup", "rmtree")
 
 
@@ -95,5 +95,5 @@ def _repeat_soon(number: int) -> None:
         time.sleep(RETRY_SECONDS)
         _thread.interrupt_main(signal.Signals(number))
 
-    # `threading` takes locks, which the interrupted code may hold.
+    # The `threading` module is avoided, since it takes locks that the interrupted code may hold.
     _thread.start_new_thread(repeat, ())

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 MAX_TABLE_ROWS = 200
 _CONTROL_CATEGORIES = ("Cc", "Cf", "Cs", "Zl", "Zp")
-# The joiners, the Mongolian vowel separator and the Arabic number signs.
+# Ordinary text needs these format characters: joiners, the Mongolian vowel separator, Arabic number signs.
 _PART_OF_WRITING = "\u200c\u200d\u180e\u0600\u0601\u0602\u0603\u0604\u0605\u06dd"
 
 
@@ -63,7 +63,7 @@ def emit(frame: "pl.DataFrame", title: str, form: Format, output: Path | None = 
         return
     with writing(output) as stream:
         if form is Format.PARQUET:
-            # Polars asks a stream for its position, which a pipe lacks.
+            # The file is built in memory, since Polars asks a stream for its position and a pipe has none.
             frame.write_parquet(content := BytesIO())
             stream.write(content.getbuffer())
         else:

@@ -1,20 +1,16 @@
 """`recsys evaluate`, `recsys import-lists`, `recsys compare` and `recsys report`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from recsys import RecsysError
 from recsys.cli import options
 from recsys.cli.groups import Group
-from recsys.cli.options import KeepFeaturesOption, Keywords, ModelOption, Project, ReportFormatOption
-from recsys.cli.terminal import ENDINGS, print_json, show
+from recsys.cli.options import KeepFeaturesOption, Keywords, ModelOption, Project, Screen
+from recsys.cli.terminal import ENDINGS
 from recsys.common.progress import log
-
-if TYPE_CHECKING:
-    from recsys.evaluation.compare import Comparison
-    from recsys.evaluation.evaluate import Evaluation
 
 
 def _protocol(
@@ -39,16 +35,17 @@ def evaluate(
         list[str] | None, Option(metavar="CHANNEL", help="Leave a channel out, and compare; repeatable.")
     ] = None,
     keep_features: KeepFeaturesOption = False,
-    form: ReportFormatOption = "table",
+    form: options.ReportFormatOption = "table",
+    show: Screen,
     project: Project,
 ) -> None:
     """Score a holdout model on the test split, and record the run."""
     result = project.evaluate(model, without=without or (), keep_features=keep_features, **protocol)
-    _show_evaluation(result, form)
+    show(result)
     if result.intervals.is_empty():
         log.info("This model learned from all events. For test results, run `recsys train --holdout` first.")
     elif without and result.run_id and form == "table":
-        _show_comparison(project.compare(result.model, result.run_id, stage=None, **protocol))
+        show(project.compare(result.model, result.run_id, stage=None, **protocol))
 
 
 def import_lists(
@@ -57,11 +54,11 @@ def import_lists(
     *,
     protocol: Protocol,
     repeats: Annotated[bool, Option("--repeats", help="Count items met before as targets.")] = False,
-    form: ReportFormatOption = "table",
+    show: Screen,
     project: Project,
 ) -> None:
     """Record another tool's lists for the test requests as a run, and score them."""
-    _show_evaluation(project.import_lists(source, name=name, repeats=repeats, **protocol), form)
+    show(project.import_lists(source, name=name, repeats=repeats, **protocol))
 
 
 def compare(
@@ -70,15 +67,11 @@ def compare(
     stage: Annotated[str | None, Option(help="The stage to compare. Default: the last.")] = None,
     *,
     protocol: Protocol,
-    form: ReportFormatOption = "table",
+    show: Screen,
     project: Project,
 ) -> None:
     """Show B less A on the same requests, with 95% intervals."""
-    result = project.compare(a, b, stage=stage, **protocol)
-    if form == "json":
-        print_json(result)
-    else:
-        _show_comparison(result)
+    show(project.compare(a, b, stage=stage, **protocol))
 
 
 def report(
@@ -102,35 +95,3 @@ def report(
         stream.write(render(found).encode())
     if not is_stream(output):
         print(output)
-
-
-def _show_evaluation(result: "Evaluation", form: str) -> None:
-    import polars as pl
-
-    from recsys.cli import views
-
-    if form == "json":
-        print_json(result)
-    elif result.intervals.is_empty():
-        table = result.metrics.pivot("stage", index="metric", values="value")
-        show(table, f"{result.model}: validation results recorded in training, beside popularity's")
-    else:
-        show(
-            views.accuracy_table(result),
-            f"Run {result.run_id or 'not recorded'}: {result.model} on the test split, with 95% margins",
-        )
-        show(views.lift_table(result), "Paired lift of each stage")
-        show(views.breakdown_table(result), "Recall@20 by slice")
-        show(views.diversity_table(result), "Diversity")
-        show(result.metrics.remove(pl.col("metric").str.contains("@")).drop_nulls(), "Scores and targets")
-        if len(result.channels):
-            show(result.channels, "Channels")
-
-
-def _show_comparison(result: "Comparison") -> None:
-    import polars as pl
-
-    verdict = pl.when(pl.col("lower") > 0).then(pl.lit("B")).when(pl.col("upper") < 0).then(pl.lit("A"))
-    sides = f"A: run {result.run_a}, {result.stage_a}. B: run {result.run_b}, {result.stage_b}."
-    title = f"{sides} B less A, with 95% intervals"
-    show(result.differences.with_columns(better=verdict.otherwise(pl.lit("unclear"))), title)

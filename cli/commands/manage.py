@@ -1,4 +1,4 @@
-"""`recsys status`, `recsys models`, `recsys runs`, `recsys export` and `recsys remove`."""
+"""The commands that look into the warehouse, take things out of it, or delete them."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,20 +6,33 @@ from typing import Annotated
 from typer import Argument, Option
 
 from recsys import RecsysError
-from recsys.cli.options import FormatOption, Project, ReportFormatOption
-from recsys.cli.terminal import choose_format, emit, print_json, show
+from recsys.cli.options import FormatOption, Output, Project, Screen
+from recsys.cli.terminal import choose_format, emit
 
 
-def status(form: ReportFormatOption = "table", *, project: Project) -> None:
+def status(show: Screen, project: Project) -> None:
     """Show what the warehouse holds, and the next step."""
-    result = project.status()
-    if form == "json":
-        print_json(result)
-        return
-    for title, frame in ("Events", result.splits), ("Models", result.models), ("Runs", result.runs):
-        if len(frame):
-            show(frame, title)
-    print(f"Next: {result.next_step}")
+    show(project.status())
+
+
+def sql(
+    query: Annotated[str, Argument(help="DuckDB SQL.")],
+    write: Annotated[bool, Option("--write", help="Allow changes to the warehouse.")] = False,
+    *,
+    deliver: Output,
+    project: Project,
+) -> None:
+    """Query the warehouse."""
+    deliver(project.sql(query, write=write), "Result")
+
+
+def features(
+    source: Annotated[str, Argument(help="File of user_id, item_id and as_of.")],
+    deliver: Output,
+    project: Project,
+) -> None:
+    """Give the as-of features of (user, item, time) rows."""
+    deliver(project.features(source), "Features")
 
 
 def models(form: FormatOption = None, *, project: Project) -> None:

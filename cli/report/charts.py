@@ -43,9 +43,8 @@ def accuracy(intervals: pl.DataFrame) -> Markup:
 
 def funnel(steps: pl.DataFrame) -> Markup:
     figure, panels = _panels("Items a request", "Share of the targets among them", height=2)
-    for axes, column, form in zip(
-        panels, ("items_per_request", "targets_kept"), ("%.0f", "%.3f"), strict=True
-    ):
+    digits = {"items_per_request": "%.0f", "targets_kept": "%.3f"}
+    for axes, (column, form) in zip(panels, digits.items(), strict=True):
         axes.bar_label(axes.barh(steps["step"].to_list(), steps[column], color=BLUE), fmt=form, padding=3)
         axes.margins(x=0.15)
         axes.invert_yaxis()
@@ -61,14 +60,8 @@ def overlap(pairs: pl.DataFrame) -> Markup:
     axes.invert_yaxis()
     for row, line in enumerate(grid):
         for column, share in enumerate(line):
-            axes.text(
-                column,
-                row,
-                f"{share:.0%}",
-                ha="center",
-                va="center",
-                color="white" if share > 0.6 else "black",
-            )
+            colour = "white" if share > 0.6 else "black"
+            axes.text(column, row, f"{share:.0%}", ha="center", va="center", color=colour)
     return _svg(figure)
 
 
@@ -78,9 +71,8 @@ def training(record: dict[str, Any]) -> Markup:
     curves = (retriever, ["loss", "validation_loss"]), (ranker, ["loss"]), (ranker, ["recall@20", "ndcg@20"])
     for axes, (epochs, columns) in zip(panels, curves, strict=True):
         for column in (column for column in columns if column in epochs.columns):
-            axes.plot(
-                epochs["epoch"], epochs[column], marker="o", markersize=3, label=column.replace("_", " ")
-            )
+            label = column.replace("_", " ")
+            axes.plot(epochs["epoch"], epochs[column], marker="o", markersize=3, label=label)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.set_xlabel("epoch")
         axes.legend(frameon=False)
@@ -99,5 +91,5 @@ def _svg(figure: Figure) -> Markup:
     text = StringIO()
     with mpl.rc_context({"svg.fonttype": "none"}):
         figure.savefig(text, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    # Matplotlib escapes the text that it draws.
+    # The markup is safe to embed as it is, since Matplotlib escapes the text that it draws.
     return Markup("<svg" + text.getvalue().partition("<svg")[2])

@@ -27,7 +27,7 @@ def run(project: Recsys, model: str | None, config_file: Path | None, host: str,
     with _listen(host, port) as listener, project.service(model, workers=config.workers) as service:
         address, port = listener.getsockname()[:2]
         name = f"[{address}]" if ":" in address else address
-        # A web page can reach loopback through a name of its own, so only loopback's names are answered.
+        # A web page could point its own domain at this machine, so a local server answers only local names.
         names = ["localhost", name, host] if ip_address(address).is_loopback else ["*"]
         app = create_app(service, config, config.hosts or names)
         log.info("Serving %s on http://%s:%d (API: /openapi.json)", service.health().model, name, port)

@@ -12,16 +12,16 @@ class ServerConfig(Section):
     max_k: ListLength = 100
     max_batch: ListLength = 100
     max_events: PositiveInt = 1000
-    """In one call, over all of its requests."""
+    """The most events in one call, over all of its requests."""
     max_body_bytes: PositiveInt = 1_000_000
     request_seconds: Annotated[float, Field(gt=0, le=3600)] = 15
-    """For a whole request to arrive, from the start of its connection or the answer before it."""
+    """The time that a whole request has to arrive, from the start of its connection or the last answer."""
     workers: PositiveInt | None = None
-    """Batches that run at once."""
+    """The number of batches that run at once."""
     filters: dict[str, str] = Field(default_factory=dict)
     """SQL predicates over item attributes, which clients ask for by name."""
     hosts: list[str] = Field(default_factory=list)
-    """The Host headers to answer."""
+    """The values of the Host header that are answered."""
 
 
 def read_server_config(file: Path | None) -> ServerConfig:

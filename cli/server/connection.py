@@ -13,7 +13,7 @@ def connection_within(seconds: float) -> type[Protocol]:
     class Connection(HttpToolsProtocol):
         _timer: TimerHandle
         _header_bytes: int | None = None
-        """Received so far, while a request's headers are unfinished."""
+        """The bytes of an unfinished header section so far, or None outside of one."""
 
         def connection_made(self, transport: Transport) -> None:  # type: ignore[override]
             super().connection_made(transport)

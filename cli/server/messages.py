@@ -13,7 +13,7 @@ from recsys.warehouse.ingest.judging import MAX_ID_LENGTH
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_ID_LENGTH)]
 Id = Text | StrictInt
 T = TypeVar("T")
-# An error for every bad entry would take a thousand times the memory of the body.
+# Validation stops at the first bad entry, since an error for each would take far more memory than the body.
 Entries = Annotated[list[T], Field(fail_fast=True)]
 
 

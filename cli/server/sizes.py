@@ -13,7 +13,7 @@ MOST_KEYS = 100
 
 
 def size_check(config: ServerConfig) -> Callable[[Request], Awaitable[None]]:
-    """A FastAPI dependency. Those run before the endpoint's own arguments are validated."""
+    """The check is a FastAPI dependency, since those run before an endpoint's arguments are validated."""
 
     async def check(request: Request) -> None:
         names = Counter(name for name, _ in request.query_params.multi_items())
