@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-# However long the fixed stages took, a network gets this share of the whole.
+# A network gets at least this share of the budget, even if the work before it has used it all up.
 LEAST_SHARE = 0.1
 
 
@@ -13,7 +13,7 @@ class Budget:
         self._start = time.monotonic()
 
     def stage(self, share: float) -> Callable[[], bool]:
-        """Start a stage that may take this share of the time left. The result says if it has had that."""
+        """Start a stage that may take this share of the time left. Returns a check of whether it is late."""
         now = time.monotonic()
         end = now + max(share * (self._start + self._seconds - now), LEAST_SHARE * self._seconds)
         return lambda: time.monotonic() > end

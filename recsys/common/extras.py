@@ -6,7 +6,7 @@ from types import ModuleType
 
 from recsys.warehouse.errors import RecsysError
 
-# The install extra that brings each library.
+# Each of these libraries is installed by the extra that stands beside it.
 EXTRAS = {"fastapi": "serve", "implicit": "mf", "ray": "ray", "uvicorn": "serve", "xgboost": "mf"}
 
 

@@ -14,9 +14,9 @@ R = TypeVar("R")
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
-    """After each product, BLAS's own threads would spin on the cores that DuckDB needs next.
+    """Keep NumPy's matrix products on one thread, since idle BLAS threads spin on cores that DuckDB needs.
 
-    OpenBLAS has one limit for the process. While a thread holds it, those of other threads do nothing.
+    OpenBLAS has one limit for the whole process, so a second thread that enters this block changes nothing.
     """
     limit: AbstractContextManager[object] = get_cached_controller().limit(limits=1, user_api="blas")
     return limit

@@ -13,6 +13,6 @@ log = logging.getLogger("recsys")
 def track(steps: Sequence[T], description: str) -> Iterable[T]:
     if len(steps) < 2 or not sys.stderr.isatty():
         return steps
-    from rich import console, progress  # Slow to import, and a single request draws no bar.
+    from rich import console, progress  # It is slow to import, and a single request draws no bar.
 
     return progress.track(steps, description, console=console.Console(stderr=True), transient=True)

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from pkgutil import resolve_name
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from recsys.warehouse.errors import RecsysError
 
 T = TypeVar("T")
 
 
-class Registry(dict[str, T], Generic[T]):
-    """A dict whose missing key is the user's mistake."""
+class Registry(dict[str, T]):
+    """A dict that answers an unknown name with an error for the user, which lists the known ones."""
 
     def __init__(self, noun: str, parts: dict[str, T]) -> None:
         super().__init__(parts)

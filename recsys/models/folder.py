@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import polars as pl
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from pydantic_core import from_json
 
 from recsys.common.progress import log
@@ -38,7 +39,7 @@ class Manifest(BaseModel):
     """The model whose recall stage this one reuses."""
     sources: list[dict[str, str]]
     fingerprint: str
-    """That of features.summary when the model was trained."""
+    """The fingerprint of the events and splits (see features.summary) that the model was trained on."""
     learned_until: datetime
     sizes: dict[str, int]
     training: dict[str, Any]
@@ -51,7 +52,7 @@ class Model:
     folder: Path
     manifest: Manifest
     origin: Path
-    """Its folder in `models/`. `folder` is that, or a copy without `audit/`."""
+    """The model's place in `models/`. `folder` is the same place, or a private copy without `audit/`."""
 
     @property
     def name(self) -> str:
@@ -62,7 +63,7 @@ class Model:
         return self.manifest.settings
 
     def copied_to(self, parent: Path) -> "Model":
-        """A copy of what recommending needs."""
+        """Copy the files that recommending needs, and return the model that reads them there."""
         self.copy_parts(("recall", "ranker"), parent / self.name)
         return replace(self, folder=parent / self.name)
 
@@ -90,7 +91,7 @@ class ModelStore:
         return sorted(filter(_NAME.fullmatch, names))
 
     def folder_of(self, name: str) -> Path:
-        """A kill between the two renames of `swap` leaves a model set aside."""
+        """Where a model is. If `swap` was killed between its renames, that is the folder it set aside."""
         folder, aside = self.folder / name, self.folder / f"{_SET_ASIDE}{name}"
         return aside if aside.exists() and not folder.exists() else folder
 
@@ -105,7 +106,7 @@ class ModelStore:
     def load(self, name: str | None, *, prefer_holdout: bool = False, whole: bool = False) -> Model:
         """The named model, or else the newest sound one of the preferred kind, with its files checked.
 
-        `audit/` grows with the log and only training reads it, so only `whole` checks what its files hold.
+        Only training reads `audit/`, which grows with the log, so its digests are checked only if `whole`.
         """
         if name is not None:
             self.require(name)
@@ -113,11 +114,9 @@ class ModelStore:
         faults: list[RecsysError] = []
         if model := next(self._sound(faults, prefer_holdout, whole=whole), None):
             return model
-        raise (
-            faults[-1]
-            if faults
-            else RecsysError(f"There is no model in {self.folder}. Run `recsys train` first.")
-        )
+        if faults:
+            raise faults[-1]
+        raise RecsysError(f"There is no model in {self.folder}. Run `recsys train` first.")
 
     def require(self, name: str) -> None:
         if name not in self.names():
@@ -170,7 +169,7 @@ class ModelStore:
 
     def remove(self, name: str) -> None:
         self.require(name)
-        # An earlier version goes first, or it would take the model's place.
+        # A version that `swap` set aside is deleted first, or a kill here would bring it back as the model.
         for folder in self.folder / f"{_SET_ASIDE}{name}", self.folder / name:
             if folder.exists():
                 self._discard(folder)
@@ -198,11 +197,8 @@ class ModelStore:
                 models.append(self._read(name))
         models.sort(key=lambda model: (model.settings.holdout == holdout, model.manifest.created_at))
         for model in reversed(models):
-            checked = None
             with skipping(model.name):
-                checked = _checked(model, whole=whole)
-            if checked:
-                yield checked
+                yield _checked(model, whole=whole)
 
     def _read(self, name: str) -> Model:
         folder = self.folder_of(name)
@@ -217,7 +213,7 @@ class ModelStore:
             if sha256(folder / MANIFEST_FILE) != (folder / MANIFEST_DIGEST_FILE).read_text(encoding="utf-8"):
                 raise _damaged(name, f"{MANIFEST_FILE} was changed")
             return Model(folder, Manifest.model_validate_json(content), folder)
-        except (OSError, ValueError, KeyError, TypeError, ValidationError) as error:
+        except (OSError, ValueError, KeyError, TypeError) as error:
             raise _damaged(name, f"{MANIFEST_FILE} cannot be read") from error
 
 
@@ -229,7 +225,7 @@ def _seal(folder: Path, manifest: Manifest) -> Manifest:
 
 
 def own_tables(recall_folder: Path) -> list[Path]:
-    """The Parquet files of a recall model. Once it is sealed, those that its manifest lists."""
+    """The Parquet files of a recall model, without any that were put beside them after it was sealed."""
     tables, manifest = list(recall_folder.glob("*.parquet")), recall_folder.parent / MANIFEST_FILE
     if recall_folder.name != "recall" or not manifest.exists():
         return tables
@@ -252,12 +248,9 @@ def _checked(model: Model, *, whole: bool) -> Model:
 
 
 def _check_vectors(model: Model) -> None:
-    codes = pl.read_parquet(model.folder / "recall" / "items.parquet", glob=False, hive_partitioning=False)[
-        "item_code"
-    ]
-    vectors = pl.read_parquet(
-        model.folder / "recall" / "item_vectors.parquet", glob=False, hive_partitioning=False
-    )
+    read = partial(pl.read_parquet, glob=False, hive_partitioning=False)
+    codes = read(model.folder / "recall" / "items.parquet")["item_code"]
+    vectors = read(model.folder / "recall" / "item_vectors.parquet")
     if not codes.is_sorted() or not codes.equals(vectors["item_code"]):
         raise _damaged(model.name, "its item vectors are not in the order of its vocabulary")
     if (vectors["vector"].list.len() != model.settings.retriever.dimensions).any():
@@ -271,10 +264,7 @@ def _damaged(name: str, fault: str) -> RecsysError:
 
 
 def _digests(folder: Path) -> dict[str, str]:
-    # Hidden files are a file manager's, not the model's.
+    # Hidden files are left out, since file managers add and change them.
     files = {file.relative_to(folder).as_posix(): file for file in folder.rglob("[!.]*") if file.is_file()}
-    return {
-        name: sha256(file)
-        for name, file in sorted(files.items())
-        if file.name not in (MANIFEST_FILE, MANIFEST_DIGEST_FILE)
-    }
+    own = (name for name in sorted(files) if files[name].name not in (MANIFEST_FILE, MANIFEST_DIGEST_FILE))
+    return {name: sha256(files[name]) for name in own}

@@ -6,7 +6,7 @@ from recsys.models.folder import Model, ModelStore
 
 
 def list_models(store: ModelStore, sound: list[Model]) -> pl.DataFrame:
-    """The sound models, and then the other folders as of the kind "damaged"."""
+    """A row for each sound model, followed by a row of the kind "damaged" for each other folder."""
     rows: list[tuple[object, ...]] = [
         (
             model.name,

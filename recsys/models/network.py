@@ -10,7 +10,7 @@ from recsys.common.arrays import Array, Floats
 
 ROWS_PER_CALL = 4096
 
-# A program that loaded ONNX Runtime before it imported recsys is past the reach of ORT_DISABLE_TELEMETRY.
+# ORT_DISABLE_TELEMETRY comes too late for a program that loaded ONNX Runtime before it imported recsys.
 onnxruntime.disable_telemetry_events()
 
 

@@ -10,7 +10,7 @@ _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_CHINESE}]]"
 _MARK = regex.compile(r"\p{M}")
 # Joiners only choose how letters are drawn, so a word is the same with and without them.
 _JOINERS = regex.compile("[\u200c\u200d]")
-# A run of Chinese characters, or a word of any script that puts spaces between its words, with its marks.
+# A piece is a run of Chinese characters, or a word of a script that uses spaces, with its combining marks.
 _PIECE = regex.compile(rf"([{_CHINESE}]+)|({_LETTER}[{_LETTER}\p{{M}}]*)", regex.VERSION1)
 
 
@@ -28,7 +28,7 @@ def known_words(texts: Iterable[str], vocabulary: Collection[str]) -> Iterator[l
     for text in texts:
         known = [word for word in words(text) if word in vocabulary]
         if not has_marks:
-            # A model of release 0.1.0 knows only the pieces between the marks.
+            # Release 0.1.0 cut words at each mark, such as a Hindi vowel sign, so its models know pieces.
             cut = _JOINERS.sub(" ", _MARK.sub(" ", text))
             pieces = [piece for piece in words(cut) if piece in vocabulary] if cut != text else []
             known = max(known, pieces, key=lambda found: sum(map(len, found)))
@@ -36,6 +36,6 @@ def known_words(texts: Iterable[str], vocabulary: Collection[str]) -> Iterator[l
 
 
 def _segmented(chinese: str) -> list[str]:
-    import rjieba  # It loads its dictionary on import.
+    import rjieba  # It loads its dictionary on import, which other languages need not wait for.
 
     return list(rjieba.cut(chinese))

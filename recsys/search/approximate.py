@@ -12,7 +12,7 @@ from recsys.search.exact import Pairs, Search, among
 
 CHECKED_QUERIES = 256
 CHECKED_DEPTH = 100
-# The share of the checked queries' best items that the probed cells must hold. It leaves a margin over 95%.
+# The probed cells must hold this share of the checked queries' best items, so that other queries get 95%.
 WANTED_RECALL = 0.98
 LEAST_PROBES = 4
 # The longest vectors win most searches from any direction, so they are all scored.
@@ -23,10 +23,10 @@ QUERIES_PER_BLOCK = 64
 
 
 class Index:
-    """Vectors in cells by direction. A query scores those of its nearest cells, and the longest of all."""
+    """Groups vectors into cells by direction. A query scores the nearest cells and the longest vectors."""
 
     def __init__(self, vectors: Floats, centres: Floats, cells: Array, probes: int) -> None:
-        """A vector whose cell is -1 is given one."""
+        """`cells` has each vector's row of `centres`, or -1 for one that is to be placed in the nearest."""
         self._faiss = import_module("faiss")
         self.vectors, self.centres, self.cells, self.probes = vectors, centres, cells.astype(np.int64), probes
         self._quantiser = self._faiss.IndexFlatIP(centres.shape[1])
@@ -59,7 +59,7 @@ class Index:
         return index
 
     def among(self, rows: Array) -> Search:
-        """The search of these ascending rows."""
+        """A search of these ascending rows. A query whose cells hold too few of them is searched exactly."""
         longest = self._longest(rows)
         in_longest, exactly = among(self.vectors, longest), cache(lambda: among(self.vectors, rows))
         others = np.zeros(len(self.vectors), bool)
@@ -84,7 +84,8 @@ class Index:
         """Up to `k` pairs for each query, among the vectors whose bits are set."""
         faiss, file, size = self._faiss, self._file, len(self.vectors)
         left_out = np.bincount(masked[0], minlength=len(queries))
-        # A query's depth must not depend on its batch, or neither would the ties that it finds.
+        # A query asks for extra results to make up for its masked ones. That number follows from the query
+        # alone, since with a number for the whole batch, the batch would decide which ties it finds.
         depths = np.where(left_out > MOST_MASKED, 0, k + 2 ** np.ceil(np.log2(left_out + 1)).astype(int))
         barred = np.sort(masked[0].astype(np.int64) * size + masked[1])
 
@@ -102,7 +103,7 @@ class Index:
         return np.divmod(np.concatenate([np.zeros(0, np.int64), *in_parallel(probe, blocks)]), size)
 
     def _longest(self, rows: Array) -> Array:
-        """None, if all are about as long."""
+        """The rows with the longest vectors. There are none if all vectors are about equally long."""
         return np.asarray(rows[self._lengths[rows] > 1.01 * np.quantile(self._lengths[rows], 1 - LONG_SHARE)])
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Exact inner-product search in bounded blocks."""
+"""Exact inner-product search, a block of queries at a time, so that its memory stays bounded."""
 
 from collections.abc import Callable
 
@@ -21,7 +21,7 @@ Search = Callable[[Floats, int, Pairs], Pairs]
 
 
 def among(vectors: Floats, rows: Array) -> Search:
-    """The exact search of these ascending rows."""
+    """A search that scores all of these rows, which must be ascending."""
     chosen = rows_of(vectors, rows)
     places = np.full(len(vectors), -1)
     places[rows] = np.arange(len(rows))
@@ -35,7 +35,7 @@ def among(vectors: Floats, rows: Array) -> Search:
 
 
 def products(queries: Floats, vectors: Floats, pairs: Pairs) -> Floats:
-    """Pair by pair: a matrix product rounds differently with its shape, which would reorder equal items."""
+    """Score each pair alone. A matrix product rounds by its shape, so scores would depend on the batch."""
     scores = np.empty(len(pairs[0]), np.float32)
     for start in range(0, len(scores), PAIRS_PER_BLOCK):
         block = slice(start, start + PAIRS_PER_BLOCK)
@@ -44,10 +44,11 @@ def products(queries: Floats, vectors: Floats, pairs: Pairs) -> Floats:
 
 
 def best_pairs(queries: Floats, vectors: Floats, k: int, masked: Pairs) -> Pairs:
-    """Each query's `k` best vectors that are not `masked`, and a few more. Of many ties, the first `k`."""
+    """Each query's `k` best unmasked vectors, and a few more. At most `k` that tie for last are kept."""
     size = len(vectors)
     block = min(max(SCORES_PER_BLOCK // max(size, 1), LEAST_QUERIES), MOST_QUERIES)
-    # The k-th best of some groups' maxima is a floor for the k best scores, and far cheaper to find.
+    # To avoid sorting all scores, they are dealt into groups. At least k scores reach the k-th highest of the
+    # groups' maxima, so only the groups and scores that reach it need a closer look.
     depth = min(max(size // (GROUPS_PER_RESULT * k), 1), MOST_IN_GROUP)
     groups = -(-size // depth)
     cut = max(groups - k, 0)

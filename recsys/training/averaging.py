@@ -1,4 +1,7 @@
-"""A running average of a network's weights. It is as accurate as a decayed learning rate, at every epoch."""
+"""A running average of a network's weights: average = memory * average + (1 - memory) * weight.
+
+It smooths the noise of the last steps as a falling learning rate would, but training can stop at any epoch.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,7 +9,7 @@ from contextlib import contextmanager
 from recsys.common.arrays import Array
 from recsys.training.backend import tf
 
-# The average remembers about this share of an epoch.
+# The average mostly consists of the steps of this last share of an epoch.
 MEMORY_IN_EPOCHS = 0.4
 
 

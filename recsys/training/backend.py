@@ -1,6 +1,6 @@
 """TensorFlow, reproducible and quiet, and the export of its networks to ONNX.
 
-The networks use `tf_keras` by its own name, since `tf.keras` is the calling program's to choose.
+The networks import Keras 2 as `tf_keras`, so that a program that calls us can keep Keras 3 as `tf.keras`.
 """
 
 import logging
@@ -21,7 +21,7 @@ import tensorflow as tf
 import tf2onnx
 import tf_keras as keras
 
-# TensorFlow Recommenders takes Keras 2 from `tf.keras`. It gets that only while it loads or makes a layer.
+# TensorFlow Recommenders expects `tf.keras` to be Keras 2, so it is while that loads or makes a layer.
 with patch.object(tf, "keras", keras):
     import tensorflow_recommenders as tfrs
 

@@ -6,7 +6,7 @@ from recsys.training.user_shards import EVENTS_PER_SHARD
 LIBRARY_BYTES = 1_300_000_000
 BYTES_PER_SHARD_EVENT = 250
 BYTES_PER_LIST = 44_000
-# The vectors, with their optimiser's state.
+# This covers an item's vectors and the optimiser's state for them.
 BYTES_PER_ITEM = 4000
 
 

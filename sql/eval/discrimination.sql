@@ -5,7 +5,7 @@ create or replace macro eval.discrimination(run, scores_are_probabilities) as ta
         where run_id = run and (liked or low) and score is not null
     ),
 
-    -- The null pool holds every row, for AUC; each request is a pool of its own, for GAUC.
+    -- AUC compares all rows, which form the pool named null. GAUC compares rows within each request.
     midranks as (
         select
             pool,

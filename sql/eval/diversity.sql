@@ -34,7 +34,8 @@ create or replace macro eval.diversity(run) as table
         group by shown.stage, shown.request_id
     ),
 
-    -- Places in one run of a trait share the difference between their rank and their count of that trait.
+    -- Along neighbouring places with the same trait, the rank and the count of that trait rise together, so
+    -- their difference names the streak.
     streaks as (
         select
             stage,

@@ -1,5 +1,6 @@
 """The DCNv2 ranker (Wang et al., 2021), trained with a listwise softmax loss."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,14 +8,17 @@ import numpy as np
 from recsys.common.arrays import Array
 from recsys.common.progress import track
 from recsys.settings import Ranker
-from recsys.training.averaging import Averages
 from recsys.training.backend import Cross, keras, seed_everything, tf
-from recsys.training.ranker.networks import ranker_memory, train_network
+from recsys.training.ranker.networks import train_network
 from recsys.training.ranker.task import RankingTask
 
 
 class Dcn(tf.Module):
-    """logit = w . [cross(x), deep(x)], where a cross layer is x' = x0 * (W x + b) + x."""
+    """Scores a candidate from x0, which holds the embeddings of its fields and its numeric features.
+
+    Each cross layer, x' = x0 * (W x + b) + x, multiplies the features with one another once more. A plain
+    network reads x0 beside them, and logit = w . [cross(x0), deep(x0)].
+    """
 
     def __init__(self, settings: Ranker, field_sizes: list[int]) -> None:
         super().__init__()
@@ -35,7 +39,7 @@ class Dcn(tf.Module):
         for depth, layer in enumerate(self.hidden):
             deep = layer(deep)
             if noise_seed is not None and self.dropout:
-                # XLA ignores the seeds of stateful random ops.
+                # Ordinary dropout would not be reproducible, since compiled code (XLA) ignores its seed.
                 deep = tf.nn.experimental.stateless_dropout(deep, self.dropout, tf.stack([noise_seed, depth]))
         return self.logit(tf.concat([crossed, deep], axis=1))[:, 0]
 
@@ -46,9 +50,10 @@ class Dcn(tf.Module):
 
 
 def listwise_loss(logits: tf.Tensor, gains: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
-    """-sum(p log softmax(logits)) / sum(p), where a list's p = gains / max(sum(gains), 1).
+    """The cross-entropy between each list's softmax and its gains. The arguments are [lists, candidates].
 
-    All are [lists, n].
+    With p = gains / max(sum(gains), 1) within a list, it is -sum(p log softmax(logits)) / sum(p). A list with
+    many likes thus counts no more than a list with one. `mask` is false where a list is padded.
     """
     gains = tf.where(mask, gains, 0.0)
     targets = gains / tf.maximum(tf.reduce_sum(gains, axis=1, keepdims=True), 1)
@@ -65,35 +70,23 @@ def fit(task: RankingTask) -> dict[str, Any]:
     network = Dcn(settings, task.encoder.field_sizes())
     network(*(values[:1] for values in inputs.values()))
     weights = list(network.trainable_variables)
-    optimizer = keras.optimizers.legacy.Adam(settings.learning_rate)
-    averages = Averages(weights)
-    memory = ranker_memory(settings, -(-len(lists) // settings.batch_size))
+    # Empty lists fill the last batch, so that every step has the shape that was compiled.
+    filler = np.full((-len(lists) % settings.batch_size, lists.shape[1]), -1)
+    steps = (len(lists) + len(filler)) // settings.batch_size
 
-    @tf.function(jit_compile=True)
-    def step(
-        numeric: tf.Tensor, codes: tf.Tensor, gain: tf.Tensor, mask: tf.Tensor, seed: tf.Tensor
-    ) -> tf.Tensor:
+    def batches() -> Iterator[tuple[Array, ...]]:
+        for rows in track(np.split(np.concatenate([random.permutation(lists), filler]), steps), "Ranker"):
+            seed = tf.constant(random.integers(2**31), tf.int32)
+            yield inputs["numeric"][rows.ravel()], inputs["codes"][rows.ravel()], seed, gains[rows], rows >= 0
+
+    def gradients(*batch: tf.Tensor) -> tuple[tf.Tensor, list[tf.Tensor]]:
+        numeric, codes, seed, gain, mask = batch
         with tf.GradientTape() as tape:
             loss = listwise_loss(tf.reshape(network(numeric, codes, seed), mask.shape), gain, mask)
             penalised = loss + settings.l2 * network.squared_weights()
-        optimizer.apply_gradients(zip(tape.gradient(penalised, weights), weights, strict=True))
-        averages.update(memory)
-        return loss
+        return loss, tape.gradient(penalised, weights)
 
-    def train_epoch() -> float:
-        # Empty lists fill the last batch, so that every step has the shape that was compiled.
-        filler = np.full((-len(lists) % settings.batch_size, lists.shape[1]), -1)
-        batches = np.concatenate([random.permutation(lists), filler]).reshape(
-            -1, settings.batch_size, lists.shape[1]
-        )
-        losses = []
-        for rows in track(list(batches), "Ranker"):
-            features = (values[rows.ravel()] for values in inputs.values())
-            seed = tf.constant(random.integers(2**31), tf.int32)
-            losses.append(float(step(*features, gains[rows], rows >= 0, seed)))
-        return float(np.mean(losses))
-
-    return train_network(task, network, list(inputs), averages, train_epoch)
+    return train_network(task, network, list(inputs), weights, gradients, batches, steps)
 
 
 def _list_rows(lengths: Array) -> Array:

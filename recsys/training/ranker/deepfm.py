@@ -1,14 +1,15 @@
 """The DeepFM baseline (Guo et al., 2017), on the categorical fields alone."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from recsys.common.arrays import Array
 from recsys.common.progress import track
 from recsys.settings import Ranker
-from recsys.training.averaging import Averages
 from recsys.training.backend import embedding, keras, seed_everything, tf
-from recsys.training.ranker.networks import ranker_memory, train_network
+from recsys.training.ranker.networks import train_network
 from recsys.training.ranker.task import RankingTask
 
 MAX_ROWS_PER_STEP = 1024
@@ -29,6 +30,7 @@ class DeepFm(tf.Module):
         """codes [n, fields] give logits [n]."""
         linear = tf.add_n([weigh(codes[:, i]) for i, weigh in enumerate(self.first_order)])
         vectors = [embed(codes[:, i]) for i, embed in enumerate(self.fields)]
+        # The sum of v_i * v_j over all pairs is half of (sum of v)^2 - (sum of v^2), which is cheaper.
         pairs = 0.5 * (tf.add_n(vectors) ** 2 - tf.add_n([vector**2 for vector in vectors]))
         return (linear + self.deep(tf.concat(vectors, axis=1)))[:, 0] + tf.reduce_sum(pairs, axis=1)
 
@@ -40,26 +42,19 @@ def fit(task: RankingTask) -> dict[str, Any]:
     network = DeepFm(settings, task.encoder.field_sizes())
     network(codes[:1])
     weights = list(network.trainable_variables)
-    averages = Averages(weights)
-    optimizer = keras.optimizers.legacy.Adam(settings.learning_rate)
+    size = int(np.clip(len(labels) // MIN_STEPS_PER_EPOCH, 1, MAX_ROWS_PER_STEP))
+    steps = -(-len(labels) // size)
 
-    @tf.function(jit_compile=True)
-    def step(rows: tf.Tensor, liked: tf.Tensor, memory: tf.Tensor) -> tf.Tensor:
+    def batches() -> Iterator[tuple[Array, Array]]:
+        for rows in track(list(np.resize(random.permutation(len(labels)), (steps, size))), "Ranker"):
+            yield codes[rows], labels[rows]
+
+    def gradients(rows: tf.Tensor, liked: tf.Tensor) -> tuple[tf.Tensor, list[tf.Tensor]]:
         with tf.GradientTape() as tape:
             loss = tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(liked, network(rows)))
-        optimizer.apply_gradients(
-            zip(map(tf.convert_to_tensor, tape.gradient(loss, weights)), weights, strict=True)
-        )
-        averages.update(memory)
-        return loss
+        return loss, [tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, weights)]
 
-    def train_epoch() -> float:
-        size = int(np.clip(len(labels) // MIN_STEPS_PER_EPOCH, 1, MAX_ROWS_PER_STEP))
-        batches = list(np.resize(random.permutation(len(labels)), (-(-len(labels) // size), size)))
-        memory = ranker_memory(settings, len(batches))
-        return float(
-            np.mean([float(step(codes[rows], labels[rows], memory)) for rows in track(batches, "Ranker")])
-        )
-
-    record = train_network(task, lambda rows: tf.sigmoid(network(rows)), ["codes"], averages, train_epoch)
+    record = train_network(
+        task, lambda x: tf.sigmoid(network(x)), ["codes"], weights, gradients, batches, steps
+    )
     return record | {"samples": dict(sorted(task.samples["label"].value_counts().iter_rows()))}

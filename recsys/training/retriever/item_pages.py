@@ -14,10 +14,10 @@ ROWS_PER_BLOCK = 65_536
 
 
 class ItemPages:
-    """Every item's weights, Adam moments and running average. The network holds only those of one step.
+    """Stores each item's weights, Adam moments and average, and lends the network those of one step.
 
-    AdamW moves every row at every step. Here a row that sat out some steps makes up for them in closed form
-    when it is next used, so a step costs the same whatever the catalogue.
+    AdamW moves every row at every step, even without a gradient. Here a row makes up for the steps that it
+    missed when it is next used, so that the cost of a step does not grow with the catalogue.
     """
 
     def __init__(
@@ -38,7 +38,8 @@ class ItemPages:
         ]
         self._page, width = weights[0].shape
         self._rows = np.zeros((FIRST_CODE + items, len(self._variables), width + 1), np.float32)
-        # The steps so far and the sum of their averaging memories' logarithms: now, and at each last use.
+        # The clock holds the number of steps and the sum of log(memory) over them. Its difference from a
+        # row's `_used_at` gives the steps that the row missed, and how far its average has faded in them.
         self._clock = np.zeros(2)
         self._used_at = np.zeros((len(self._rows), 2))
         self._codes = np.arange(0)
@@ -76,7 +77,11 @@ class ItemPages:
         return (self._clock - self._used_at[codes]).astype(np.float32)
 
     def _caught_up(self, rows: tf.Tensor, missed: tf.Tensor) -> list[tf.Tensor]:
-        """The four parts of some rows after as many steps without a gradient."""
+        """The weight, momentum, velocity and average of rows [n, 4, width + 1] after their missed steps.
+
+        Without a gradient, each of Adam's updates is beta_1 / sqrt(beta_2) times the one before, so they add
+        up as a geometric series.
+        """
         adam, steps = self._optimizer, missed[:, :1]
         weight, momentum, velocity, average = tf.unstack(rows, axis=1)
         fading = adam.beta_1 / adam.beta_2**0.5

@@ -13,7 +13,10 @@ DRAWS_PER_POOL = 50
 
 
 def negatives(counts: Array, size: int, random: np.random.Generator) -> Iterator[tuple[Array, Array]]:
-    """Endless draws of `size` ascending item codes, the frequent more often, and the chance that each had."""
+    """Yields without end `size` ascending item codes, and the chance that each had to be among them.
+
+    Frequent items are drawn more often. A large catalogue is first cut to a pool, which serves many draws.
+    """
     weights = (counts + 1.0) ** POWER
     weights[:FIRST_CODE] = 0
     weights /= weights.sum()
@@ -30,7 +33,7 @@ def negatives(counts: Array, size: int, random: np.random.Generator) -> Iterator
 
 
 def _priority_sample(weights: Array, size: int, random: np.random.Generator) -> tuple[Array, Array]:
-    """Distinct positions, and chances that give unbiased sums (Duffield, Lund and Thorup, 2007)."""
+    """Draw distinct positions, with chances that make sums unbiased (Duffield, Lund and Thorup, 2007)."""
     priorities = weights / (1 - random.random(len(weights)))
     order = np.argpartition(-priorities, size)
     drawn = np.sort(order[:size])

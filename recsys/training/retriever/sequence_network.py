@@ -15,9 +15,14 @@ INITIAL_DEVIATION = 0.05
 class SequenceNetwork(tf.Module):
     """Turns the `context` events before each of several consecutive positions into a request vector.
 
-    An event is x = item * (1 + reaction) + gap. Each head pools the events with weights
-    softmax(q . x + b[how many events ago] - forgetting over the gaps since), where q comes from the latest
-    event. The item embeddings are shared with the output.
+    An event becomes x = item * (1 + reaction) + gap, from the embeddings of its item, of the user's reaction
+    and of the time since the event before. Each attention head then pools the events that a position sees:
+
+        pool = sum over j of softmax(q . x_j + age_j + forgetting_j) x_j
+
+    The query q comes from the latest event, age_j is a learned bias for how many events ago j was, and
+    forgetting_j adds up a learned amount for each gap. With z = [latest x, pools], the request vector is
+    MLP(z) + W z. An item's score is the product of that with the item's embedding, plus the item's bias.
     """
 
     def __init__(self, settings: Retriever, items: int) -> None:
@@ -29,7 +34,7 @@ class SequenceNetwork(tf.Module):
         self.reactions = embedding(REACTIONS, self.width, 0.0)
         self.gaps = embedding(BUCKETS, self.width, 0.01)
         self.forgetting = embedding(BUCKETS, HEADS, 0.0)
-        # The heads start as pools that fade at different speeds.
+        # Before training, each head is an average whose weights fall with age at a speed of its own.
         fading = np.log([0.5, 0.8, 0.93, 0.99])[:, None] * np.arange(self.context)[::-1]
         self.fading = fading.astype(np.float32)
         self.ages = tf.Variable(tf.zeros_like(self.fading))
@@ -42,7 +47,10 @@ class SequenceNetwork(tf.Module):
         self.shortcut = keras.layers.Dense(self.width, use_bias=False)
 
     def embed(self, items: tf.Tensor) -> tf.Tensor:
-        """The vectors of item codes: zero for padding and unknown ones. An export leaves this table out."""
+        """Item codes [n, events] give vectors [n, events, width], or zeros for an unknown code.
+
+        This is apart from `__call__`, so that the exported network holds no second copy of the item vectors.
+        """
         return tf.gather(self.items, items) * tf.cast(items >= FIRST_CODE, tf.float32)[:, :, None]
 
     def __call__(
@@ -54,9 +62,11 @@ class SequenceNetwork(tf.Module):
         lengths: tf.Tensor,
         keep: tf.Tensor | None = None,
     ) -> tf.Tensor:
-        """Events [n, context + p - 1] and positions [n, p] give vectors [n, p, width].
+        """Gives a request vector for each of p consecutive positions, as [n, p, width].
 
-        The events' item `vectors`, and `keep`, a dropout mask for them, are [n, context + p - 1, width].
+        The positions share span = context + p - 1 events, whose `reactions` and `gaps` are [n, span]. Their
+        item `vectors` and the dropout mask `keep` are [n, span, width]. `waits` (the time since the latest
+        event) and `lengths` (of the history) are [n, p].
         """
         positions, span = waits.shape[1], reactions.shape[1]
         present = tf.cast(tf.not_equal(reactions, PADDING), tf.float32)
@@ -68,9 +78,9 @@ class SequenceNetwork(tf.Module):
         offsets = np.arange(span)[None, :] - np.arange(positions)[:, None]
         band = (offsets[:, :, None] == np.arange(self.context)).astype(np.float32)
         by_age = tf.einsum("pja,ha->phj", band, self.ages + self.fading) + 1e4 * (band.sum(2)[:, None] - 1)
-        by_gap = tf.transpose(tf.cumsum(self.forgetting(gaps), axis=1), [0, 2, 1]) + 1e4 * (
-            present[:, None] - 1
-        )
+        # Adding -1e4 to a logit hides an event: above, one outside the context, and here, padding.
+        by_gap = tf.transpose(tf.cumsum(self.forgetting(gaps), axis=1), [0, 2, 1])
+        by_gap += 1e4 * (present[:, None] - 1)
         queries = tf.reshape(self.queries(latest), [-1, positions * HEADS, self.width])
         logits = tf.reshape(tf.matmul(queries, events, transpose_b=True), [-1, positions, HEADS, span])
         weights = tf.nn.softmax(logits + by_age + by_gap[:, None]) * band.sum(2)[:, None]

@@ -1,4 +1,4 @@
-"""The steps that train the sequence retriever: every position of the stream, with a sampled softmax."""
+"""Trains the sequence retriever to predict, at each point of a history, the events that follow."""
 
 from collections.abc import Callable, Iterator
 from itertools import count
@@ -21,7 +21,7 @@ TARGET_DECAY = 0.25
 MIN_STEPS_PER_EPOCH = 200
 VALIDATION_BATCHES = 40
 DROPOUT_MASKS = 1024
-# Moving rows in and out pays once the catalogue is this many times what a step can touch.
+# `ItemPages` is faster than a whole table once there are this many times more items than a step can use.
 PAGED_FROM = 8
 
 Plan = Callable[[Stream], tuple[Array, Array]]
@@ -31,7 +31,8 @@ Plan = Callable[[Stream], tuple[Array, Array]]
 def target_weights(wanted: tf.Tensor, new_basket: tf.Tensor, positions: int) -> tf.Tensor:
     """The weight [n, p, following] of each following event as a target of each position.
 
-    It fades with distance, except that a position before a basket wants all of that basket alike.
+    The next event weighs 1, and each later one TARGET_DECAY times the one before. The items of a basket
+    have no true order, so they all weigh 1 for the position just before it.
     """
     offsets = np.arange(wanted.shape[1]) - np.arange(positions)[:, None]
     ahead = ((offsets >= 0) & (offsets < LOOKAHEAD)).astype(np.float32)
@@ -45,7 +46,7 @@ def target_weights(wanted: tf.Tensor, new_basket: tf.Tensor, positions: int) -> 
 
 
 class Trainer:
-    """A network, its optimiser and a running average of its weights, which is what gets judged and kept."""
+    """Holds a network and its optimiser. It is the average of the weights that is validated and kept."""
 
     def __init__(self, all_settings: Settings, shards: Shards) -> None:
         self.settings = settings = all_settings.retriever
@@ -66,7 +67,7 @@ class Trainer:
         rate = settings.learning_rate * (samples / settings.batch_size) ** 0.5
         self._optimizer = keras.optimizers.AdamW(rate, settings.weight_decay, beta_2=0.98, jit_compile=False)
         self._optimizer.build(self._weights)
-        # Drawing fresh random bits would take a third of each step.
+        # Dropout picks from a fixed stock of masks, since fresh random bits would take a third of each step.
         kept = self.random.random((DROPOUT_MASKS, settings.dimensions)) >= settings.dropout
         self._dropout_masks = tf.constant(kept / (1 - settings.dropout), tf.float32)
         self._pages = ItemPages(tables, self._optimizer, self._averages, shards.items) if is_paged else None
@@ -103,9 +104,9 @@ class Trainer:
             steps = self._steps(self.random.permutation(chunks))
             for batch in self._batches(stream, steps, targets, self.random, description):
                 horizon, taken = len(steps) * len(self._shards), next(self._steps_taken)
-                # A pass that is cut short must not leave the starting weights in the average.
+                # A time budget can end training at any step, so the average must soon forget the start.
                 memory = memory_for(min(horizon, taken) if self._may_stop_early else horizon)
-                # A kept tensor would pin the freed buffers of its step in the heap: gigabytes in one pass.
+                # Keeping the loss as a tensor would stop the heap from shrinking, and cost gigabytes.
                 losses.append(float(self._step(batch, tf.constant(memory))))
                 if self._pages:
                     self._pages.keep_step(memory)
@@ -114,7 +115,7 @@ class Trainer:
         return float(np.mean(losses))
 
     def validation_loss(self) -> float | None:
-        """On a sample of the label window, if it has targets."""
+        """The loss on a sample of the events that are kept back for the ranker, if any are targets."""
         random, stream = np.random.default_rng(0), self._shards[0]
         targets = stream.is_target & stream.in_window
         steps = self._steps(random.permutation(stream.chunks(targets)))[:VALIDATION_BATCHES]
@@ -125,7 +126,7 @@ class Trainer:
         return float(np.mean(losses)) if losses else None
 
     def _steps(self, chunks: Array) -> list[Array]:
-        """Equal batches, since the step is compiled for one shape. The last one wraps around."""
+        """Cut the chunks into batches of the one size that is compiled. The first chunks fill the last."""
         steps = -(-len(chunks) // self._chunks_per_step)
         return list(np.resize(chunks, (steps, self._chunks_per_step, 2)))
 
@@ -148,6 +149,11 @@ class Trainer:
             yield self._pages.turn_to(batch) if self._pages else batch
 
     def _loss(self, batch: dict[str, tf.Tensor], keep: tf.Tensor | None = None) -> tf.Tensor:
+        """The weighted mean of log(1 + sum over negatives k of exp(s_k - log chance_k - s_target)).
+
+        This is a sampled softmax of the scores s. Dividing by each negative's chance to be drawn makes their
+        sum an estimate of the sum over the whole catalogue.
+        """
         network, positions = self.network, self._shards.positions
         inputs = {name: batch[name] for name in (*EVENT_INPUTS, *POSITION_INPUTS)}
         vectors = network(network.embed(batch["items"]), **inputs, keep=keep)
