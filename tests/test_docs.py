@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from recsys.warehouse.engine.scripts import scripts
 from support.tables import rows
 
 DOCS = Path(__file__).parents[1] / "docs"
 QUERIES = dict(re.findall(r"## (.+)\n\n```sql\n([^`]+)```", (DOCS / "cookbook.md").read_text()))
+PAGES = runpy.run_path(str(DOCS / "generate.py"))["PAGES"]
 OLD_CLIENT = """
 import sys, duckdb
 assert duckdb.__version__.startswith("1.5."), duckdb.__version__
@@ -51,7 +53,14 @@ def test_a_duckdb_1_5_client_runs_the_cookbook_and_every_view_and_run_macro(eval
     assert result.stdout.strip() == str([len(rows(evaluated, query)) for query in queries]), result.stderr
 
 
-@pytest.mark.parametrize("name", ["schema.md", "settings.md"])
+@pytest.mark.parametrize("name", PAGES)
 def test_a_generated_page_is_current(name):
-    page = runpy.run_path(str(DOCS / "generate.py"))["PAGES"][name]
-    assert (DOCS / name).read_text() == page(), "Run `make docs`."
+    assert (DOCS / name).read_text() == PAGES[name](), "Run `make docs`."
+
+
+def test_the_graph_shows_what_each_file_reads():
+    drawn = set()
+    for sources, reader in re.findall(r'"(.+)". --> \w+\["(.+)"\]', PAGES["graph.md"]()):
+        drawn |= {(source, reader) for source in sources.split("<br>")}
+    assert ("eval.request_accuracy", "eval.lifts") in drawn
+    assert drawn == {(source, name) for name, script in scripts().items() for source in script.references}
