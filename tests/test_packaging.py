@@ -64,6 +64,23 @@ def test_the_wheel_holds_every_source_file_under_one_name(wheel, tmp_path):
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == expected
 
 
+def test_the_package_works_in_a_clone_whose_own_folder_hides_the_installed_copy(wheel, tmp_path):
+    target, clone = tmp_path / "installed", copy_source(tmp_path / "clone")
+    run(*PIP, "install", *OFFLINE, "--target", target, wheel)
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(target), *site.getsitepackages()])}
+    program = """
+import recsys
+from recsys import Recsys
+from recsys.warehouse.datasets import synthetic
+from pathlib import Path
+synthetic.generate(Path("log"), users=20, items=50, events=300)
+print(recsys.__file__, Recsys().build_features("log/events.csv")["users"], sep="\\n")
+"""
+    location, users = run(sys.executable, "-S", "-c", program, cwd=clone, env=environment).splitlines()
+    assert Path(location).is_relative_to(clone)
+    assert users == "20"
+
+
 @pytest.mark.parametrize("origin", ["wheel", "git_url"])
 def test_an_installed_copy_runs_the_main_job(origin, request, tmp_path):
     target = tmp_path / "installed"

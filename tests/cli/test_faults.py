@@ -10,7 +10,7 @@ from recsys import Recsys, RecsysError
 from recsys.models.folder import ModelStore
 from recsys.warehouse import store
 from support.command import refusal, run
-from support.logs import write_events
+from support.logs import QUICK, write_events
 from support.tables import rows
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
@@ -18,12 +18,20 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 STATUS = {SIGKILL: -SIGKILL, SIGINT: 130}
 SESSION_RUN = "recsys.warehouse.engine.session:Session.run"
 FORMER = "from features.events order by seq", "from raw.events order by position", "from stages.runs"
-# A command, and the script after which it is in the middle of its writing.
+QUICK_TRAINING = ("train", *(f"--set={key}={value}" for key, value in QUICK.items()))
+RANKER_TRAINING = (*QUICK_TRAINING, "--holdout", "--recall-from", "live")
+# A command, the function after which it is in the middle of its writing, and which call of that function.
 COMMANDS = {
-    "append": (("build-features", "new.csv", "--append"), "features.events"),
-    "train": (("train",), "fit.learnable"),
-    "recommend": (("recommend", "--all"), "load.new_run"),
-    "remove": (("remove", "--user", "1"), "load.remove_user"),
+    "append": (("build-features", "new.csv", "--append"), SESSION_RUN, "arguments[1] == 'features.events'"),
+    "train": (("train",), "recsys.training.train.prepare", "True"),
+    "recommend": (("recommend", "--all"), SESSION_RUN, "arguments[1] == 'load.new_run'"),
+    "remove": (("remove", "--user", "1"), SESSION_RUN, "arguments[1] == 'load.remove_user'"),
+}
+# A training, the function after which it is stopped, and files that its draft has by then.
+TRAININGS = {
+    "with recall files": (QUICK_TRAINING, "recsys.training.train.fit_recall", "recall/*.parquet"),
+    "before publishing": (RANKER_TRAINING, "recsys.training.train.fit_ranker", "ranker/*.onnx"),
+    "while publishing": (RANKER_TRAINING, "recsys.models.folder._seal", "manifest.sha256"),
 }
 
 
@@ -31,7 +39,7 @@ def after(function: str, action: str, condition: str = "True") -> str:
     """A prelude that acts when a method returns, so that no test depends on timing."""
     owner, _, name = function.rpartition(".")
     return f"""
-import os, pkgutil, resource, signal, threading
+import os, pathlib, pkgutil, resource, signal, threading
 signal.signal(signal.SIGINT, signal.default_int_handler)
 owner = pkgutil.resolve_name({owner!r})
 original = owner.{name}
@@ -67,12 +75,34 @@ def warehouse(live_copy, tmp_path, monkeypatch):
 @pytest.mark.parametrize("signal", STATUS, ids=lambda signal: signal.name)
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_signal_leaves_everything_as_it_was(warehouse, command, signal):
-    arguments, script = COMMANDS[command]
+    arguments, function, condition = COMMANDS[command]
     before = state(warehouse)
-    prelude = after(SESSION_RUN, f"os.kill(os.getpid(), {signal.value})", f"arguments[1] == {script!r}")
+    prelude = after(function, f"os.kill(os.getpid(), {signal.value})", condition)
     assert "Traceback" not in run(warehouse, *arguments, status=STATUS[signal], prelude=prelude).stderr
     assert state(warehouse) == before
     Recsys(warehouse).sql("create table still_writable as select 1", write=True)
+
+
+@pytest.mark.parametrize("signal", STATUS, ids=lambda signal: signal.name)
+@pytest.mark.parametrize("moment", TRAININGS)
+def test_a_stopped_training_leaves_no_part_of_a_model_in_view(warehouse, moment, signal):
+    arguments, function, files = TRAININGS[moment]
+    before, models = state(warehouse), warehouse / "models"
+    # A run that has no such draft files by then is never stopped, and so fails the test by its status.
+    has_files = f"list(pathlib.Path({str(models)!r}).glob('.*/**/{files}'))"
+    prelude = after(function, f"os.kill(os.getpid(), {signal.value})", has_files)
+    assert "Traceback" not in run(warehouse, *arguments, status=STATUS[signal], prelude=prelude).stderr
+    assert state(warehouse) == before
+    if signal == SIGKILL:  # A killed process cannot remove its draft, so the next command does.
+        Recsys(warehouse)
+    assert [path.name for path in models.iterdir()] == ["live"]
+
+
+def test_a_kill_just_after_publishing_leaves_a_whole_model(warehouse):
+    kill = after("pathlib:Path.rename", "os.kill(os.getpid(), signal.SIGKILL)", "result.name == 'new'")
+    run(warehouse, *RANKER_TRAINING, "--name", "new", status=-SIGKILL, prelude=kill)
+    ModelStore(warehouse / "models").load("new", whole=True)
+    assert len(Recsys(warehouse).recommend("2", model="new")) == 20
 
 
 def test_ctrl_c_inside_a_query_undoes_its_writes(warehouse):
@@ -96,9 +126,9 @@ def test_a_kill_while_a_model_is_swapped_loses_no_model_and_a_second_try_erases_
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_full_disk_gets_one_message_and_changes_nothing(warehouse, command):
-    arguments, script = COMMANDS[command]
+    arguments, function, condition = COMMANDS[command]
     before = state(warehouse)
-    prelude = after(SESSION_RUN, fill_disk(100), f"arguments[1] == {script!r}")
+    prelude = after(function, fill_disk(100), condition)
     result = run(warehouse, *arguments, status=1, prelude=prelude)
     assert "Traceback" not in result.stderr
     assert result.stderr.splitlines()[-1].startswith("Error: Cannot write: File too large")
