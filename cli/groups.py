@@ -31,7 +31,7 @@ def as_command(function: Callable[..., None], setup: Callable[..., None]) -> Cal
 
 def _options(function: Callable[..., object]) -> dict[str, Parameter]:
     """An option that several groups name appears once, and they all get its value."""
-    options = {}
+    options: dict[str, Parameter] = {}
     for name, parameter in signature(function).parameters.items():
         group = _group(parameter)
         options |= _options(group) if group else {name: parameter.replace(kind=Parameter.KEYWORD_ONLY)}
