@@ -16,7 +16,7 @@ from recsys.warehouse.store import Warehouse
 # A spreadsheet evaluates a cell that starts like this, unless the cell is a plain number.
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-# Keys, handles, phone numbers and base64 can call no function, link or program.
+# Keys, handles, phone numbers and base64 may start like a formula, but cannot call anything.
 _PLAIN_ID = r"^[+\-@][\w.\-]*$|^\+[A-Za-z0-9+/]{15,}={0,2}$"
 _ID_NAMES = r"(?i)(^|_)id(_\d+)?$"
 ROWS_PER_WRITE = 500_000

@@ -19,7 +19,7 @@ def rewrite(session: Session, file: Path) -> None:
     file, db = file.resolve(), session.db
     tags = db.execute("select tags from duckdb_databases() where database_name = 'warehouse'").fetchall()
     version = tags[0][0]["storage_version"].removesuffix("+")
-    # The old file's write-ahead log would be replayed into the new one.
+    # This empties the write-ahead log, which would otherwise be replayed into the new file.
     db.execute("checkpoint warehouse")
     with Scratch(REWRITE, file.parent) as folder:
         fresh = folder / file.name
@@ -36,7 +36,8 @@ def rewrite(session: Session, file: Path) -> None:
                 f"your own tables into a new file: {error} Change or drop that table, then run this again."
             ) from error
         finally:
-            # The new file stays locked until the old one is closed, which may delete the log of that name.
+            # Closing the old file may delete the write-ahead log whose name both files share. The new file
+            # is detached last, so that its lock keeps writers out until then.
             with suppress(duckdb.FatalException):
                 db.execute("use memory; detach database if exists warehouse; detach database if exists fresh")
 

@@ -83,7 +83,8 @@ class Warehouse:
             with self._attached(session, "read_only"):
                 self._stored_digest(session, required=True)
                 settled = self.stamp()
-            # A large copy takes longer than a writer waits, so it is locked only if one got in between.
+            # Copying a large file takes longer than a writer waits for the lock. So it is copied without the
+            # lock, and again with it only if a writer changed it meanwhile.
             try:
                 self._copy_to(copy)
             except PermissionError:  # Windows lets nobody read a file that a writer has open.
@@ -98,7 +99,7 @@ class Warehouse:
             else:
                 for reader in (session, *others):
                     stack.enter_context(copy.reading(reader))
-                # DuckDB has it open, and with no name it cannot outlive a process that is killed.
+                # DuckDB keeps the copy open. Deleting it now means that a killed process leaves none behind.
                 shutil.rmtree(copy.folder, ignore_errors=True)
             yield
 

@@ -68,7 +68,7 @@ class ErasureWatch:
         """Scrub the draft. No erasure runs during the block, so the next one finds the published model."""
         with _turn(self._warehouse):
             if stamps([_state_file(self._warehouse)]) != self._stamp:
-                # A user who came back after an earlier erasure has the same row in both.
+                # A user who was erased before the training and has come back is in both lists, and stays.
                 earlier = snapshot.query("load.erased_among", named="features.users")
                 erased = self._erased_among(snapshot.select("select user_id from features.users"))
                 scrub(draft, erased.join(earlier, earlier.columns, "anti")["user_id"].to_list())

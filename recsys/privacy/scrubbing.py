@@ -31,7 +31,7 @@ def scrub_models(store: ModelStore, user_ids: Sequence[str]) -> set[str]:
 
 
 def scrub(draft: Path, user_ids: Sequence[str]) -> None:
-    """Drop the rows that name these users. A manifest that vouched for a file vouches for what is left."""
+    """Drop the rows that name these users, and bring the digests in the manifests up to date."""
     for file, named in _files_naming(draft, user_ids).items():
         if not named:
             file.unlink()
@@ -72,7 +72,7 @@ def _user_of(rows: pl.LazyFrame) -> pl.Expr:
 
 
 def _update_manifest(folder: Path, file: Path, earlier_digest: str) -> None:
-    """What was damaged before stays so."""
+    """Record the file's new digest, unless the file or the manifest was already damaged."""
     manifest, seal = folder / MANIFEST_FILE, folder / MANIFEST_DIGEST_FILE
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
         content, name = json.loads(manifest.read_bytes()), file.relative_to(folder).as_posix()

@@ -9,7 +9,7 @@ with parsed as (
             end as title_text
         ),
         incoming.number_of(rating_text) as rating,
-        -- A quantity of 1,000 is a thousand.
+        -- A quantity has no three decimals, so 1,000 is a thousand.
         coalesce(incoming.number_of(quantity_text), incoming.number_of(replace(quantity_text, ',', '')))
             as quantity,
         lower(event_text) as event_type,
@@ -22,12 +22,19 @@ with parsed as (
                         incoming.with_offset(time_text), coalesce($time_format::varchar, '%Y')
                     )::timestamp
             else try_strptime(time_text, coalesce($time_format::varchar, '%Y'))::timestamp
-        end as occurred_at,
+        end as occurred_at
+    from incoming.rows
+),
+
+-- A rating that could not be read is passed on as NaN, since null would mean that there is none.
+ruled as (
+    select
+        *,
         raw.verdict(
             if(rating_text is null, null, coalesce(rating, 'nan')), event_type,
             $rating_min::double, $rating_max::double, $ignored_events::varchar[], $mapped_events::varchar[]
         ) as verdict
-    from incoming.rows
+    from parsed
 )
 
 select
@@ -35,7 +42,8 @@ select
     case
         when user_text is null or list_contains($missing_users::varchar[], user_text) then 'missing user'
         when item_text is null or list_contains($missing_items::varchar[], item_text) then 'missing item'
-        when greatest(length(user_text), length(item_text)) > 256 then 'id of over 256 characters'
+        when greatest(length(user_text), length(item_text)) > $max_id_length
+            then 'id of over ' || $max_id_length || ' characters'
         when
             (contains(user_text, 'E+') and regexp_full_match(user_text, '\d[.,]\d+E\+\d+'))
             or (contains(item_text, 'E+') and regexp_full_match(item_text, '\d[.,]\d+E\+\d+'))
@@ -57,4 +65,4 @@ select
         when reason is not null then 'rejected'
         else 'kept'
     end as outcome
-from parsed;
+from ruled;

@@ -58,7 +58,7 @@ create or replace macro incoming.matched_events(our_table, their_table, by_kind)
         group by all
     ),
 
-    -- What is left can still match a row that lacks the id, the order or the quantity.
+    -- An event without an exact partner can still match one that lacks the id, the order or the quantity.
     allowances as (
         select unpaired.position, unpaired.act, sum(spare.copies) as copies
         from unpaired

@@ -1,17 +1,6 @@
 -- Records how the log is read, the roles of its attributes, and the files that were loaded.
 delete from meta.log;
-insert into meta.log by name
-select
-    $split as split,
-    $is_strict as is_strict,
-    $rating_min as rating_min,
-    $rating_max as rating_max,
-    $liked_from as liked_from,
-    $low_to as low_to,
-    $genre as genre_attribute,
-    $unliked_events as unliked_events,
-    $options as options,
-    $layout as layout;
+insert into meta.log by name select unnest($log);
 
 delete from meta.attributes;
 insert into meta.attributes by name

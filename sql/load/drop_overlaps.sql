@@ -1,4 +1,5 @@
--- Drops staged events that came before: by event id, or else as the same copy of a row in an earlier file.
+-- Drops the staged events that repeat an earlier one, as happens when exports overlap. Events with an id are
+-- compared by it. Without one, a file's second copy of a row repeats only an earlier file's second copy.
 -- An order or a quantity tells alike rows apart only if all of them give one.
 delete from incoming.events
 where position in (

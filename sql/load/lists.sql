@@ -1,7 +1,8 @@
 -- One row per row of another tool's lists, with its rank from 1 and what is wrong with it, if anything.
 -- Given ranks keep their gaps, and move up by one if they count from 0.
 with parsed as (
-    select *, try_cast(replace(ordering, ',', '.') as double) as given from incoming.cells
+    select *, try_cast(replace(if($by_score, score, ordering), ',', '.') as double) as given
+    from incoming.cells
 )
 
 select

@@ -10,7 +10,7 @@ described as (
         id,
         coalesce(id, list_filter(cells, lambda cell: cell is not null)[1]) as label,
         regexp_full_match(label, incoming.total_words() || '( \(.*\))?:?|(?i:.+ total)') as is_labelled,
-        -- A sum has figures beside its label, where a product has words.
+        -- A row of totals has only figures beside its label, while a product called Total has words too.
         list_filter(cells, lambda cell: regexp_matches(cell, '^\pL')) as words,
         coalesce(is_labelled, false)
         and len(list_filter(words, lambda word: not incoming.is_placeholder(word))) = 1 as is_like_sum,

@@ -3,7 +3,7 @@
 import os
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -37,13 +37,15 @@ class File:
     columns: tuple[str, ...] = ()
     encoding: str = "utf-8"
 
-    def show(self, session: Session, folder: Path) -> Table:
+    @contextmanager
+    def opened(self, session: Session, folder: Path) -> Iterator[Table]:
         columns = ", ".join(f"{literal(name)}: 'varchar'" for name in self.columns)
         scan = f"""read_csv(
             {file_literal(folder / self.name)}, columns = {{{columns}}}, delim = {literal(self.delimiter)},
             header = false, quote = '', escape = '', encoding = {literal(self.encoding)},
             auto_detect = false, hive_partitioning = false)"""
-        return show(session, self.name, scan)
+        with explained(str(folder / self.name)):
+            yield show(session, self.name, scan)
 
 
 @dataclass(frozen=True)
@@ -90,8 +92,8 @@ class MovieLens:
     ) -> None:
         edition = self.edition
         if edition.ratings.columns:
-            with explained(str(self.folder / edition.ratings.name)):
-                events.add(edition.ratings.show(session, self.folder))
+            with edition.ratings.opened(session, self.folder) as ratings:
+                events.add(ratings)
         else:
             events.read(self.folder / edition.ratings.name)
         with self._movies(session, options) as movies:
@@ -102,23 +104,17 @@ class MovieLens:
             roles = {"genres": "multi", "year": "number", "decade": "number"}
             entities.add("item", show(session, movies.name, "incoming.movies"), roles)
         if edition.users:
-            with explained(str(self.folder / edition.users.name)):
-                entities.add("user", edition.users.show(session, self.folder), USER_ROLES)
+            with edition.users.opened(session, self.folder) as users:
+                entities.add("user", users, USER_ROLES)
 
-    @contextmanager
-    def _movies(self, session: Session, options: SourceOptions) -> Iterator[Table]:
+    def _movies(self, session: Session, options: SourceOptions) -> AbstractContextManager[Table]:
         def score(row: Sequence[str]) -> int:
             return sum(bool(field.matches(row)) for field in (_MOVIE, TITLE, GENRE))
 
         file = self.edition.movies
         if file.columns:
-            with explained(str(self.folder / file.name)):
-                yield file.show(session, self.folder)
-        else:
-            with opened(
-                session, self.folder / file.name, options.model_copy(update={"header": []}), score
-            ) as table:
-                yield table
+            return file.opened(session, self.folder)
+        return opened(session, self.folder / file.name, options.model_copy(update={"header": []}), score)
 
 
 def _movie_columns(movies: Table) -> dict[str, str | None]:

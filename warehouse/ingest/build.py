@@ -117,23 +117,22 @@ def _store(session: Session, staged: Staged) -> dict[str, int]:
 def _describe(session: Session, staged: Staged, genre: str | None, continued: StoredLog | None) -> None:
     options = staged.lasting
     lowest, highest = options.rating_scale or (None, None)
-    # Stored events stay unliked when their type is left out from now on.
+    # A type that is ignored from now on may have stored events, and those must stay unliked.
     still_unliked = set(continued.unliked_events if continued else ()) - set(options.liked_events)
-    session.run(
-        "load.describe_log",
-        split=options.split,
-        # A live log has re-ratings and unlisted users, so appending ends MovieLens's stricter rules.
-        is_strict=staged.is_strict and not continued,
-        rating_min=lowest,
-        rating_max=highest,
-        liked_from=options.liked_from,
-        low_to=options.low_to,
-        genre=genre,
-        unliked_events=sorted({*options.unliked_events, *still_unliked}),
-        options=options.to_store(),
-        attributes=[asdict(attribute) for attribute in staged.attributes],
-        layout=json.dumps(asdict(staged.layout)),
-    )
+    log = {
+        "split": options.split,
+        # MovieLens's stricter rules end with an append, since a live log has re-ratings and unlisted users.
+        "is_strict": staged.is_strict and not continued,
+        "rating_min": lowest,
+        "rating_max": highest,
+        "liked_from": options.liked_from,
+        "low_to": options.low_to,
+        "genre_attribute": genre,
+        "unliked_events": sorted({*options.unliked_events, *still_unliked}),
+        "options": options.to_store(),
+        "layout": json.dumps(asdict(staged.layout)),
+    }
+    session.run("load.describe_log", log=log, attributes=list(map(asdict, staged.attributes)))
 
 
 def _account(staged: Staged, genre: str | None) -> dict[str, Any]:

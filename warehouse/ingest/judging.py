@@ -11,6 +11,7 @@ from recsys.warehouse.ingest.readers.events import EventReader
 from recsys.warehouse.ingest.readers.times import SPELLINGS, date_order
 from recsys.warehouse.ingest.source_options import EVENT_LISTS, SourceOptions
 
+MAX_ID_LENGTH = 256
 # Up to this share of ratings may lie above a scale without widening it. They count as invalid rows.
 STRAY_SHARE = 0.1
 # Reviews' headlines differ from user to user, and an item's title seldom does.
@@ -31,6 +32,7 @@ class RowRules:
     time_format: str | None
     has_types: bool
     has_real_dates: bool
+    max_id_length: int
     date_order: str | None = None
     rating_min: float | None = None
     rating_max: float | None = None
@@ -52,6 +54,7 @@ def judge(
         time_format=options.time_format or None,
         has_types="event" in reader.columns,
         has_real_dates=has_real_dates,
+        max_id_length=MAX_ID_LENGTH,
     )
     session.set(rules)
     rows = session.select("select count(*) from incoming.rows").item()
@@ -156,7 +159,7 @@ def _with_rating_rule(options: SourceOptions, profile: dict[str, Any], name: str
                 "--liked-from with the lowest liked rating, or --rating-column '' if these are not ratings."
             )
         scale = (1, 10) if profile["share_above_5"] > STRAY_SHARE else (0.5, 5)
-    # Four and two stars of five, on any scale.
+    # A rating is liked from four stars of five and low up to two, or at the same places on another scale.
     bottom = 0 if 0 <= scale[0] <= scale[1] / 5 else scale[0]
     liked_from, low_to = (bottom + (scale[1] - bottom) * stars / 5 for stars in (4, 2))
     return options.with_defaults(rating_scale=scale, liked_from=liked_from, low_to=low_to)

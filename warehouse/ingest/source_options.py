@@ -9,7 +9,7 @@ from recsys.warehouse.errors import RecsysError
 
 Role = Literal["category", "multi", "number", "text", "id", "vector"]
 EVENT_LISTS = ("liked_events", "unliked_events", "ignored_events")
-# These describe one load. Reused on another, they could misread it without any error.
+# These options describe one load's files. Applied to a later load, they could misread it without any error.
 NOT_STORED = {"encoding", "delimiter", "quote", "header", "reject_invalid", "keep_catalogue"}
 
 

@@ -1,7 +1,6 @@
 """Reads and judges everything that a build will store, without touching the warehouse."""
 
 import os
-from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,7 +26,7 @@ class Staged:
     """Describes the tables that wait in the `incoming` schema."""
 
     options: SourceOptions
-    # The options that describe the log, and not just this load.
+    # These options are stored with the log. They lack those that apply to this load alone.
     lasting: SourceOptions
     layout: Layout
     is_strict: bool
@@ -50,7 +49,8 @@ def stage(
     options = given.over(stored.options) if stored else given
     movielens = None if source is None else find_movielens(session, source)
     reading = movielens.options(options) if movielens else options.with_defaults(split="time")
-    # A column that an earlier load named is in the layout, which a file with other names need not follow.
+    # The layout remembers the columns that earlier loads named. Those options are dropped here, so that a
+    # file with other column names still loads.
     unnamed = {
         key: None for name in FIELDS if getattr(options, key := f"{name}_column") and not getattr(given, key)
     }
@@ -79,7 +79,7 @@ def stage(
         files += expand(entity_source)
     digests = [(Path(source_name(file)).name, _digest(file)) for file in files]
     session.put("incoming.sources", pl.DataFrame(digests, ["source_name", "sha256"], orient="row"))
-    # MovieLens times are seconds, but those of a later append need not be.
+    # MovieLens's time format is not stored, since a later append may write its times in another way.
     used = reading.model_copy(update={"time_format": options.time_format})
     return Staged(
         options=used,
@@ -108,10 +108,7 @@ def settled_genre(staged: Staged) -> str | None:
                 f"{column!r} already has the role {min(roles)}. To change it, build with its --items or "
                 "--users file and without --append."
             )
-    return _genre(attributes, staged.lasting.genre_column)
-
-
-def _genre(attributes: Sequence[Attribute], named: str | None) -> str | None:
+    named = staged.lasting.genre_column
     usable = [a.attribute for a in attributes if a.entity == "item" and a.role in ("category", "multi")]
     found = GENRE.matches(usable, named)
     if named and not found:

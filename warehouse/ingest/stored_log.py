@@ -10,7 +10,7 @@ from recsys.warehouse.ingest.readers.events import FIELDS, Layout
 from recsys.warehouse.ingest.readers.roles import Attribute
 from recsys.warehouse.ingest.source_options import EVENT_LISTS, NOT_STORED, SourceOptions, flag
 
-# In an append these describe its files, and not the log.
+# Given with an append, these options apply to its files alone, and the stored ones stay.
 ONE_LOAD = ("filter", "time_format", "date_order", *(f"{field}_column" for field in FIELDS))
 ID_COLUMNS = {"item": "items_id_column", "user": "users_id_column"}
 
@@ -20,7 +20,7 @@ class StoredLog:
     options: SourceOptions
     layout: Layout
     attributes: list[Attribute]
-    # Those of "item" and "user" whose tables have rows.
+    # This holds "item" if items are stored, and "user" if users are.
     entities: frozenset[str]
     unliked_events: list[str]
     has_real_dates: bool
@@ -35,7 +35,7 @@ class StoredLog:
         log, profile = logs[0], session.query("load.stored_profile").row(0, named=True)
         values = {name: log[name] for name in ("split", "liked_from", "low_to")}
         values |= json.loads(log["options"] or "{}")
-        # The stored events overrule an option that says that the log has no such column.
+        # An option such as --rating-column '' is dropped if the stored events do have that column.
         refuted = {f"{f}_column" for f in ("rating", "event") if profile[f"has_{f}"]}
         values = {k: v for k, v in values.items() if k not in NOT_STORED and not (k in refuted and v == "")}
         layout = Layout(**json.loads(log["layout"] or "{}"))
@@ -70,7 +70,7 @@ class StoredLog:
         """The options to store after events were appended with `used`."""
         stored = self.options
         restored = {name: getattr(stored, name) for name in ONE_LOAD}
-        # A column that has been read once is no longer one that the log lacks.
+        # Once an append has read a column, the stored '' that said the log has none is no longer true.
         restored |= {name: None for name in ONE_LOAD if restored[name] == "" and getattr(used, name)}
         restored |= {ID_COLUMNS[entity]: getattr(stored, ID_COLUMNS[entity]) for entity in self.entities}
         restored["returns"] = stored.returns or used.returns

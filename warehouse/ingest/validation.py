@@ -15,14 +15,8 @@ def validate(session: Session) -> None:
         if count:
             examples = session.select("from query_table(?) order by all limit ?", check.name, EXAMPLE_ROWS)
             rows = (", ".join(f"{key}={value}" for key, value in row.items()) for row in examples.to_dicts())
-            failures.append(
-                "\n    ".join(
-                    [f"  {check.name}: {count:,} row{'s' * (count > 1)}. {check.description}", *rows]
-                )
-            )
+            failures.append(f"  {check.name}: {count:,} row{'s' * (count > 1)}. {check.description}")
+            failures += [f"    {row}" for row in rows]
     if failures:
-        raise RecsysError(
-            "\n".join(
-                ["The data is invalid, so nothing was stored.", *failures, "Fix these rows and run again."]
-            )
-        )
+        lines = ["The data is invalid, so nothing was stored.", *failures, "Fix these rows and run again."]
+        raise RecsysError("\n".join(lines))

@@ -25,10 +25,10 @@ HEADER_WITHIN_LINES = 30
 SAMPLE_LINES = 100
 # A table that was copied from Markdown stands between two such lines.
 FENCE = "```"
-# Spreadsheets also quote such cells of a TSV file, though they need not.
+# Spreadsheets quote cells like these in a TSV file too, so quotes around them suggest that it is quoted.
 _OFTEN_QUOTED = re.compile(r"[,;]|^\s|\s$|^$")
 
-# How many of the columns that a reader looks for are in a row.
+# Such a function counts how many of the columns that a reader looks for a row names.
 HeaderScore = Callable[[Sequence[str]], int]
 
 

@@ -13,7 +13,7 @@ from recsys.warehouse.ingest.readers.feedback import refuse_unread_feedback
 from recsys.warehouse.ingest.readers.tables import Source, Table, expand, opened, quoted, select_list
 from recsys.warehouse.ingest.source_options import SourceOptions
 
-# Each field, under the name of its option without `_column`.
+# The fields of an event. The option that names a field's column is its key with `_column` added.
 FIELDS = {
     "user": known.USER,
     "item": known.ITEM,
@@ -121,7 +121,7 @@ class EventReader:
             field = FIELDS[name]
             free = [column for column in table.columns if self._named(name) or column not in found.values()]
             named = self._wanted(name, free)
-            # The title column may be one of the item file.
+            # --title-column may name a column of the item file, so the log need not have it.
             if name == "title" and self._has_items and not field.matches(free, named):
                 continue
             if name not in REQUIRED:
@@ -142,11 +142,11 @@ class EventReader:
 
     def _filter(self, table: Table, found: dict[str, str], fields: dict[str, str], condition: str) -> None:
         """Redefine `incoming.fields`, with `passes` judged on the source's own columns."""
-        # The fields pass under other names, so that they hide no column from the condition.
+        # The fields get other names for a moment, so that none hides a source column from the condition.
         hidden = select_list({f"recsys_{name}": expression for name, expression in fields.items()})
         restored = select_list({name: f"recsys_{name}" for name in fields})
         as_text = {c: table.text(c) if kind == "VARCHAR" else quoted(c) for c, kind in table.types.items()}
-        # An order's number stays a number, as in `invoice > 1000`.
+        # Ids stay text, except for an order's, so that a condition such as `invoice > 1000` works.
         ids = [found.get(name) for name in IDS if name != "order"]
         as_numbers = {
             column: f"incoming.number_of({as_text[column]})"

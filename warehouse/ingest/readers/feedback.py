@@ -22,7 +22,7 @@ _UNDONE_VALUES = (
     r"|remove(d)?fromcart|void(ed)?|creditnote|retoure?|storn(o|iert)|rembours(é|ement)|annulée?|devolución"
     r"|reembolso|cancelado|退款|退货|返品|👎"
 )
-# Beside these, "return" is a kind of visitor or of ticket.
+# In a column that also has one of these values, "return" is a kind of visitor or ticket, and no refund.
 _NOT_ORDERS = {"new", "first", "firsttime", "single", "oneway"}
 _ACTIONS = (
     r"(page|product|item|detail)?view(ed|item)?|pv|click(ed)?|(add(ed)?(to)?)?(cart|basket|wishlist)|buy|bought"

@@ -21,8 +21,7 @@ def read_lists(session: Session, source: Source) -> pl.DataFrame:
     by_score = cells["ordering"].null_count() == len(cells)
     if by_score and cells["score"].null_count() == len(cells):
         raise RecsysError(f"{name} has no ranks. It needs rows with a user, an item, and a rank or a score.")
-    ordered = cells.with_columns(ordering="score") if by_score else cells
-    session.define("incoming.cells", "from recsys_supplied", ordered)
+    session.define("incoming.cells", "from recsys_supplied", cells)
     lists = session.query("load.lists", by_score=by_score)
     return without_faults(name, lists, "Correct them and import again.")
 

@@ -128,7 +128,8 @@ class RowShape:
     def swallows_rows(self, record: Record) -> bool:
         """Whether the further lines of a record look like rows of their own."""
         first, *rest = record.lines
-        # The last line of a real field ends a row, so it says something only if the first is a row too.
+        # The last line of a real field holds the rest of its row, and may look like a row for that reason.
+        # It counts only if the first line is a whole row too.
         if len(self._dialect.split(first)) < self._width:
             rest = rest[:-1]
         fitting = [self.fits(line) for line in rest if line.strip()]

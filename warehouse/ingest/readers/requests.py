@@ -75,7 +75,7 @@ def read_ids(session: Session, source: Source, entity: str = "item") -> list[str
 
 
 def _names_ids(line: str) -> bool:
-    # A list of users is no list of items, so either header counts.
+    # Either header counts, so that a list of users is refused where one of items is wanted.
     return any(field.matches([line]) for field in _IDS.values())
 
 
@@ -87,7 +87,8 @@ def _bare_ids(path: Path) -> list[str] | None:
         return None
     with explained(str(path)), open_text(path, "utf-8") as text:
         lines = [line for line in map(str.strip, text) if line.strip('"') and not line.startswith(FENCE)]
-    # Titles may stand above a header. No id is taken for one, as it would drop out of the list.
+    # A heading may stand above the header. A line without spaces is never taken for a heading, since it could
+    # be an id, which would then drop out of the list.
     top = next((line for line in lines[:HEADER_WITHIN_LINES] if _names_ids(line) or " " not in line), "")
     is_header = any(map(_names_ids, lines[:1])) or (_names_ids(top) and known.plain(top).endswith("id"))
     if is_header or any(mark in line for line in lines for mark in ",;\t"):

@@ -7,7 +7,7 @@ from typing import Any
 from recsys.warehouse.ingest.readers.columns import plain
 
 MAX_CATEGORY_LENGTH = 40
-# With fewer values than this, their all being different says nothing.
+# Fewer values than this can all differ by chance, so that does not make them ids.
 ENOUGH_VALUES = 10
 _TEXT_NAMES = r".*(description|text|plot|summary|overview|abstract|synopsis|body|bio|title)"
 _LIST_NAMES = r"genres|tags|categories|keywords|topics|labels|interests"
@@ -34,20 +34,18 @@ def infer_role(name: str, profile: dict[str, Any]) -> str:
         return "text"
     if re.fullmatch(_LIST_NAMES, plain(name)):
         return "multi"
-    # A few unreadable values do not make a category of a number: they are reported.
+    # A column of mostly numbers is one of numbers, so that its few unreadable values are reported.
     if profile["numbers"] > 0.8 * (values - profile["placeholders"]) and not profile["has_leading_zeros"]:
         return "number"
     if profile["piped"] >= 0.05 * values and profile["part_length"] <= MAX_CATEGORY_LENGTH:
         return "multi"
-    if profile["part_length"] > MAX_CATEGORY_LENGTH:
-        return "text" if profile["spaced"] > values / 2 or not profile["is_ascii"] else "id"
-    if values >= ENOUGH_VALUES and distinct_share > 0.8:
+    if profile["part_length"] > MAX_CATEGORY_LENGTH or (values >= ENOUGH_VALUES and distinct_share > 0.8):
         return "text" if profile["spaced"] > values / 2 or not profile["is_ascii"] else "id"
     return "category"
 
 
 def na_is_missing(name: str, profile: dict[str, Any]) -> bool:
-    """Whether `NA` in a column of text is R's gap. Among codes or places it is Namibia or North America."""
+    """Whether `NA` is how R writes a missing value. Among codes or places it is Namibia or North America."""
     has_other_values = profile["filled"] > profile["placeholders"]
     return has_other_values and not profile["has_codes"] and not re.search(_PLACE_NAMES, plain(name))
 

@@ -1,5 +1,6 @@
 """Opens text files, whatever their compression and encoding."""
 
+import glob
 import io
 import shutil
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ BLOCK_CHARACTERS = 1 << 22
 
 def file_literal(path: Path) -> str:
     """One file's path, which DuckDB would otherwise take for a pattern."""
-    return literal("".join(f"[{c}]" if c in "*?[" else c for c in str(path.absolute())))
+    return literal(glob.escape(str(path.absolute())))
 
 
 def open_text(path: Path, encoding: str) -> io.TextIOWrapper:

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -47,7 +47,6 @@ class Table:
     name: str
     types: dict[str, str]
     session: Session
-    _ids: dict[str, str] = field(default_factory=dict)
 
     @property
     def columns(self) -> list[str]:
@@ -63,23 +62,16 @@ class Table:
         elif kind in ("DOUBLE", "FLOAT"):
             # pandas turns whole numbers into floats, and gaps into NaN, once a column has a gap.
             value = f"nullif(regexp_replace({value}::varchar, '\\.0$', ''), 'nan')"
-        return f"incoming.trimmed({value}::varchar)"
+        return f"nullif(trim({value}::varchar), '')"
 
     def id(self, column: str | None) -> str:
         """An expression for a column of ids as text, in which `1.0` is `1`. Refuses what cannot be ids."""
         if column is None or re.fullmatch(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?", self.types[column]):
             return self.text(column)
-        if column not in self._ids:
-            self._ids[column] = self._checked_id(column)
-        return self._ids[column]
-
-    def _checked_id(self, column: str) -> str:
         kind, text = self.types[column], self.text(column)
-        if _NESTED.fullmatch(kind):
-            cell = f"to_json({quoted(column)})::varchar"
-        else:
-            cell = f"incoming.trimmed({quoted(column)}::varchar)"
-        self.session.define("incoming.ids", f"select {cell} as id from incoming.source", kind="view")
+        cell = f"to_json({quoted(column)})" if _NESTED.fullmatch(kind) else quoted(column)
+        ids = f"select trim({cell}::varchar) as id from incoming.source"
+        self.session.define("incoming.ids", ids, kind="view")
         exact_below = _EXACT_BELOW.get(kind.partition("(")[0], _EXACT_BELOW["DOUBLE"])
         found = dict(self.session.relation("load.id_spellings", exact_below=exact_below).fetchall())
         if "nested" in found:
@@ -200,7 +192,7 @@ def _scan(session: Session, source: Source, options: SourceOptions, score: Heade
         return f"read_parquet({file_literal(path)}, hive_partitioning = false)"
     if suffix in (".jsonl", ".ndjson", ".json"):
         file = file_literal(readable_copy(session, path, options.encoding))
-        # Only the keys are detected: detected types would rewrite ids that look like dates or UUIDs.
+        # Every value is read as text, since DuckDB would rewrite ids that look like dates or UUIDs.
         scan = f"read_json({file}, hive_partitioning = false"
         keys = session.db.sql(f"from {scan}, sample_size = -1, maximum_depth = 1)").columns
         columns = ", ".join(f"{literal(key)}: 'varchar'" for key in keys)

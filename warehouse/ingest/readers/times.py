@@ -14,9 +14,9 @@ def date_order(session: Session, name: str, table: str, column: str, fix: str) -
             f"{name} has times that look like a spreadsheet's day numbers, such as 45382. {SPELLINGS} "
             "For events whose times really are seconds, pass --time-format seconds."
         )
-    if example := found["compact_example"]:
+    if found["are_compact"]:
         raise RecsysError(
-            f"{name} has times such as {example}, which could be dates or Unix times. {SPELLINGS} For "
+            f"{name} has times such as {found['first']}, which could be dates or Unix times. {SPELLINGS} For "
             "events, pass their --time-format, such as %Y%m%d%H or %y%m%d, or --time-format seconds."
         )
     if found["example"] is None:
