@@ -7,7 +7,7 @@ from recsys.warehouse.ingest.readers.columns import USER, plain
 
 # Nobody has these ids. The first fits a column of numbers, and the second one of text or of UUIDs.
 _NO_NUMBER, _NO_TEXT = "-2147483647", "ffffffff-ffff-ffff-ffff-ffffffffffff"
-_TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|\d+\.\d+|\w+|<>|.""", re.DOTALL)
+_TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|-?\d+\.\d+|-?\w+|<>|.""", re.DOTALL)
 # Beside one of these, a value is a bound or an operand, and names nobody.
 _ARITHMETIC = {"<", ">", "%", "/", "*", "+", "between"}
 
@@ -18,7 +18,7 @@ def without_users(condition: str | None, columns: Sequence[str], user_ids: Seque
         return condition
     stand_ins = {user: _NO_NUMBER if re.fullmatch(r"-?\d+", user) else _NO_TEXT for user in user_ids}
     literals = {"'" + user.replace("'", "''") + "'": f"'{other}'" for user, other in stand_ins.items()}
-    literals |= {user: f"({_NO_NUMBER})" for user in user_ids if user.isdigit()}
+    literals |= {user: f"({_NO_NUMBER})" for user, other in stand_ins.items() if other == _NO_NUMBER}
     clauses: list[list[str]] = [[]]
     for token in _TOKEN.findall(condition):
         if token.lower() in ("and", "or"):
