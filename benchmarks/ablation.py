@@ -15,7 +15,8 @@ from measure import print_table
 
 from recsys.models.context import Context
 from recsys.models.folder import ModelStore
-from recsys.pipeline.signals import SIGNALS, Rows
+from recsys.models.rankers.encoder import Rows
+from recsys.pipeline.signals import SIGNALS
 from recsys.training.ranker.fitting import RankingData, fit_ranker, ranking_data
 from recsys.training.train import prepare
 from recsys.warehouse.engine.session import Session
@@ -62,10 +63,10 @@ def ablate(warehouse: Warehouse) -> dict[str, str]:
     model = ModelStore(warehouse.models).load(None, prefer_holdout=True)
     with Session() as session, warehouse.reading(session):
         to_validate = prepare(session, model.settings)
-        audit, served = (
+        earlier, served = (
             Context(session, model.settings, model.folder / part) for part in ("audit/recall", "recall")
         )
-        data = ranking_data(audit, served, to_validate)
+        data = ranking_data(earlier, served, to_validate)
         seeds = [ndcg(served, data, seed) for seed in range(3)]
         column = {"nothing": f"{np.mean(seeds):.4f} ± {np.std(seeds, ddof=1):.4f}"}
         for label, variant in variants(served, data):

@@ -14,7 +14,9 @@ from measure import data_folder, print_table
 from recsys import Recsys
 from recsys.models.context import Context
 from recsys.models.folder import Model
-from recsys.pipeline.stages import TEST, TRAIN, Candidates
+from recsys.pipeline import TEST, TRAIN, Candidates
+from recsys.pipeline.parameters import Holdout, RecallFit
+from recsys.requests import Requests
 from recsys.training.recall import frozen_tables, supply
 from recsys.training.train import prepare
 from recsys.warehouse.engine.session import Session
@@ -97,9 +99,10 @@ def time_channels(folder: Path, model: Model) -> None:
         settings = model.settings.model_copy(update={"recall": recall, "ranker": ranker})
         with Session() as session, Warehouse(folder).reading(session):
             prepare(session, settings)
-            session.set(with_window=True, learns_likes_only=False, target_split=TEST)
+            session.set(RecallFit(with_window=True, learns_likes_only=False))
+            session.set(Holdout(TEST))
             candidates = Candidates(Context(session, settings, session.scratch), TRAIN)
-            requests = session.query("scope.holdout_requests")
+            requests = Requests(session.query("intake.holdout_requests"))
             start = time.perf_counter()
             for table in sorted(frozen_tables(candidates.context)):
                 supply(candidates.context, table)

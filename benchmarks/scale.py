@@ -125,7 +125,7 @@ def index_recall(recommender: Recommender, asked: Asked, where: str | None) -> d
     """The share of each channel's exact best 100 that its index finds. An equal score counts as found."""
     session, context = recommender.session, recommender.pipeline.context
     lists = recommender.recommend(asked, 20, gather_rules(where))
-    offered, seen = session.read("work.offered")["item_key"], session.read("work.excluded")
+    offered, seen = session.read("moment.offered")["item_key"], session.read("batch.excluded")
     row: dict[str, object] = {"filter": where or "none", "items": len(offered), "mean list": len(lists) / 200}
     session.set(quota=100)
     for name in ("retriever", "taste", "content_neighbours"):

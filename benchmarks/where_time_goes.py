@@ -19,9 +19,9 @@ from recsys.warehouse.engine.session import Session
 from recsys.warehouse.runs import RunRecorder
 
 PARTS = {
-    "work.recall": "SQL: channels, filters and cut",
-    "work.merged": "SQL: merge",
-    "work.reranked": "SQL: rerank",
+    "batch.recall": "SQL: channels, filters and cut",
+    "batch.merged": "SQL: merge",
+    "batch.reranked": "SQL: rerank",
     "signals.": "SQL: ranking features",
     "output.": "SQL: output",
     "": "SQL: histories and other tables",

@@ -13,16 +13,10 @@ from recsys.warehouse.errors import RecsysError
 
 if TYPE_CHECKING:
     from recsys.api import Recsys
-    from recsys.requests.request import Event, Request
-    from recsys.requests.rules import Rules
+    from recsys.requests import Event, Request, Rules
 
 __all__ = ["Event", "Recsys", "RecsysError", "Request", "Rules", "set_limits"]
-_HOMES = {
-    "Recsys": "recsys.api",
-    "Event": "recsys.requests.request",
-    "Request": "recsys.requests.request",
-    "Rules": "recsys.requests.rules",
-}
+_HOMES = {"Recsys": "recsys.api"} | dict.fromkeys(("Event", "Request", "Rules"), "recsys.requests")
 
 # These libraries report to their makers unless told otherwise before they load. Python runs this file before
 # any other of ours, in a Ray worker too, and child processes inherit the variables.

@@ -1,43 +1,45 @@
-"""The public Python API. The command line calls nothing else."""
+"""The public Python API."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from threading import RLock
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
 from recsys.batch.cluster import Cluster, Engine, cluster_for
-from recsys.batch.runs import Bulk
+from recsys.batch.runs import BatchRun
 from recsys.common.progress import log
 from recsys.evaluation.compare import Comparison, compare
 from recsys.evaluation.evaluate import Evaluation, Protocol, evaluate, import_lists
-from recsys.evaluation.explain import Explanation
+from recsys.evaluation.explain import Explanation, explain
 from recsys.evaluation.report import Report, report
 from recsys.evaluation.status import Status, status
 from recsys.models.folder import Model, ModelStore
 from recsys.models.inventory import list_models
-from recsys.pipeline.recommender import Recommender
-from recsys.pipeline.similar import Likeness
+from recsys.pipeline import Pipeline
+from recsys.pipeline.intake import report_unknown_ids
 from recsys.privacy.erasing import erase, sweep
 from recsys.privacy.user_export import export_user
-from recsys.requests.ids import Id, as_text, several
-from recsys.requests.request import (
-    Asked,
+from recsys.requests import Likeness, Request, Requests, Terms, similar_to
+from recsys.requests.arguments import (
     Events,
     Ids,
-    Request,
-    Time,
+    expanded,
     gather_rules,
+    is_list,
     many_requests,
     one_request,
-    utc,
+    read,
 )
-from recsys.requests.rules import Match, report_unknown_ids
-from recsys.serving.open_model import Resident, stamp
+from recsys.requests.clock import Time, utc
+from recsys.requests.ids import Id, as_text, several
+from recsys.requests.rules import Match
+from recsys.serving.open_model import OpenModel
 from recsys.settings import load_settings, read_config
 from recsys.warehouse.adhoc import run_sql
 from recsys.warehouse.engine.session import Session
@@ -53,7 +55,6 @@ if TYPE_CHECKING:
     from recsys.serving.service import Service
 
 Location = str | os.PathLike[str]
-T = TypeVar("T")
 
 
 class Recsys:
@@ -62,7 +63,7 @@ class Recsys:
     def __init__(self, warehouse: Location = "recsys-warehouse") -> None:
         self._warehouse = Warehouse(_path(warehouse))
         self._models = ModelStore(self._warehouse.models)
-        self._resident: Resident | None = None
+        self._open: dict[str | None, OpenModel] = {}
         self._has_answered = False
         self._lock = RLock()
         sweep(self._warehouse)
@@ -76,9 +77,9 @@ class Recsys:
     def close(self) -> None:
         """Free the model and the copy of the warehouse that repeated requests keep open."""
         with self._lock:
-            if self._resident:
-                self._resident.close()
-            self._resident, self._has_answered = None, False
+            while self._open:
+                self._open.popitem()[1].close()
+            self._has_answered = False
 
     def build_features(
         self,
@@ -95,9 +96,9 @@ class Recsys:
         configured = read_config(_path(config)).get("source", {}) if config else {}
         return build_features(
             self._warehouse,
-            _expanded(source),
-            items=_expanded(items),
-            users=_expanded(users),
+            expanded(source),
+            items=expanded(items),
+            users=expanded(users),
             options=configured | options,
             append=append,
             replace=replace,
@@ -156,20 +157,23 @@ class Recsys:
                 "Ask for exactly one of a user (--user, --events or both), a file (--requests) "
                 "and everyone (--all)."
             )
-        if is_single:
-            asked = one_request(user, _expanded(events), as_of)
-        else:
-            asked = Asked(None, utc(as_of)) if requests is None else many_requests(_expanded(requests), as_of)
-        rules = gather_rules(where, match, _expanded(allow), _expanded(deny), max_run)
+        terms, time = Terms(k, gather_rules(where, match, allow, deny, max_run)), utc(as_of)
+        given = one_request(user, events, time, terms) if is_single else None
+        if requests is not None:
+            given = many_requests(requests, time, terms)
+
+        def ask(session: Session) -> Requests:
+            return given or Requests.from_rows(session.query("intake.every_user"), terms, time)
+
         if record is None:
-            record = not is_single and not isinstance(requests, list | tuple)
+            record = not is_single and not is_list(requests)
         if record or keep_features or engine != "local":
             chosen = self._models.load(model)
             log.info("Using the model %s", chosen.name)
-            bulk = Bulk(chosen, k, rules, record or keep_features, keep_features)
-            return bulk.run(self._warehouse, asked, self._cluster(engine, shared), deliver)
-        with self._recommender(model) as recommender:
-            lists = recommender.recommend(asked, k, rules)
+            run = BatchRun(chosen, record or keep_features, keep_features)
+            return run.run(self._warehouse, ask, self._cluster(engine, shared), deliver)
+        with self._pipeline(model) as pipeline:
+            lists = pipeline.answer(ask(pipeline.session))
         deliver(lists)
         return lists
 
@@ -184,8 +188,9 @@ class Recsys:
         model: str | None = None,
     ) -> pl.DataFrame:
         """The `k` items most like one item, by the cosine of their retriever vectors or content vectors."""
-        with self._recommender(model) as recommender:
-            return recommender.similar(str(item), by, k, gather_rules(where, match))
+        requests = Requests.of([similar_to(item, by)], Terms(k, gather_rules(where, match)))
+        with self._pipeline(model) as pipeline:
+            return pipeline.answer(requests).select("rank", "item_id", "title", "score")
 
     def explain(
         self,
@@ -205,12 +210,9 @@ class Recsys:
         """Why `recommend`, with the same arguments, shows an item or not. Without one, its whole list."""
         if user is None and events is None:
             raise RecsysError("Name a user (--user), some events (--events) or both.")
-        asked, rules = (
-            one_request(user, _expanded(events), as_of),
-            gather_rules(where, match, _expanded(allow), _expanded(deny), max_run),
-        )
-        with self._recommender(model) as recommender:
-            return recommender.explain(asked, None if item is None else str(item), k, rules)
+        request = one_request(user, events, as_of, Terms(k, gather_rules(where, match, allow, deny, max_run)))
+        with self._pipeline(model) as pipeline:
+            return explain(pipeline, request, None if item is None else as_text(item))
 
     def service(self, model: str | None = None, *, workers: int | None = None) -> "Service":
         """What `recsys serve` runs on, for a server of your own. Use it in a `with` block."""
@@ -247,7 +249,7 @@ class Recsys:
                 f"{name!r} is the name of a model. Choose another --name for the imported lists."
             )
         protocol = Protocol(with_validation_history, all_targets)
-        return import_lists(self._warehouse, _expanded(source), name, protocol, repeats=repeats)
+        return import_lists(self._warehouse, expanded(source), name, protocol, repeats=repeats)
 
     def compare(
         self,
@@ -272,13 +274,13 @@ class Recsys:
 
     def features(self, pairs: Source) -> pl.DataFrame:
         """The as-of features of (user_id, item_id, as_of) rows: one row for each, in their order."""
-        with Session() as session:
-            rows = read_pairs(session, _expanded(pairs))
-            with self._warehouse.reading(session):
-                session.put("scope.pairs", as_stored(session, rows, "user", "item"))
-                for entity in ("user", "item"):
-                    report_unknown_ids(session, "scope.pairs", entity)
-                return session.select("from features.as_of('scope.pairs')")
+        rows = read(read_pairs, pairs)
+        with Session() as session, self._warehouse.reading(session):
+            rows = as_stored(session, rows, "user", "item")
+            for entity in ("user", "item"):
+                report_unknown_ids(session, rows[f"{entity}_id"], entity)
+            session.put("intake.pairs", rows)
+            return session.select("from features.as_of('intake.pairs')")
 
     def status(self) -> Status:
         """What the warehouse holds, its models and runs, and the next step."""
@@ -303,7 +305,7 @@ class Recsys:
     def runs(self) -> pl.DataFrame:
         """One row per recorded run, oldest first."""
         with Session() as session, self._warehouse.reading(session):
-            return session.query("output.runs")
+            return session.query("report.runs")
 
     def remove_model(self, name: str) -> None:
         """Delete a model's folder. Its runs stay."""
@@ -322,8 +324,7 @@ class Recsys:
         if users is None or (isinstance(users, Sequence | AbstractSet) and not isinstance(users, str)):
             listed = users
         else:
-            with Session() as session:
-                listed = read_ids(session, _expanded(users), "user")
+            listed = read(partial(read_ids, entity="user"), users)
         user_ids = list(dict.fromkeys(map(as_text, [*several(user), *more, *(listed or ())])))
         self.close()
         erase(self._warehouse, user_ids)
@@ -332,32 +333,23 @@ class Recsys:
         return cluster_for(engine, _path(shared) if shared else self._warehouse.folder)
 
     @contextmanager
-    def _recommender(self, model: str | None) -> Iterator[Recommender]:
+    def _pipeline(self, model: str | None) -> Iterator[Pipeline]:
         """The first call reads the warehouse itself. A second shows that a copy, kept open, will pay."""
         with self._lock, ExitStack() as stack:
-            resident = self._resident
-            if resident and (resident.stamp != stamp(self._warehouse) or resident.has_lost_a_folder()):
+            if any(opened.is_stale() for opened in self._open.values()):
                 self.close()
             if self._has_answered:
-                self._resident = self._resident or Resident(self._warehouse)
-                recommender = self._resident.recommenders(model)[0]
+                if model not in self._open:
+                    self._open[model] = OpenModel(self._warehouse, model)
+                pipeline = stack.enter_context(self._open[model].borrowed())
             else:
                 chosen, session = self._models.load(model), stack.enter_context(Session())
                 stack.enter_context(self._warehouse.reading(session))
-                recommender = Recommender(session, chosen)
+                pipeline = Pipeline(session, chosen)
             self._has_answered = True
-            log.info("Using the model %s", recommender.model.name)
-            yield recommender
+            log.info("Using the model %s", pipeline.model.name)
+            yield pipeline
 
 
 def _path(location: Location) -> Path:
-    return Path(_expanded(location))
-
-
-def _expanded(given: T) -> T:
-    """A path with its `~` expanded, as a shell would. Anything else is returned as it is."""
-    location: object = given
-    if isinstance(location, str | os.PathLike) and os.fspath(location).startswith("~"):
-        # Unlike Path's method, this leaves a name such as `~draft.csv` alone.
-        return cast("T", os.path.expanduser(location))  # noqa: PTH111
-    return given
+    return Path(expanded(location))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from importlib.resources import files
 from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
@@ -99,6 +100,9 @@ class Recall(Section):
 
     approximate_from: Annotated[int, Field(ge=100)] = 200_000
     """Items from which vectors are searched with an approximate index."""
+
+    def size_of(self, channel: str) -> int:
+        return self.sizes.get(channel, self.per_channel)
 
     @field_validator("windows")
     @classmethod
@@ -238,7 +242,7 @@ class Settings(Section):
     ranker: Ranker = Field(default_factory=Ranker)
     diversity: Diversity = Field(default_factory=Diversity)
 
-    def sql_parameters(self) -> dict[str, Any]:
+    def sql_parameters(self) -> SimpleNamespace:
         """Every setting under its name in `sql/`: `merge.budget` is `$merge_budget`."""
         parameters: dict[str, Any] = {}
         for name, value in self:
@@ -246,7 +250,7 @@ class Settings(Section):
                 parameters |= {f"{name}_{key}": setting for key, setting in value}
             else:
                 parameters[name] = value
-        return parameters
+        return SimpleNamespace(**parameters)
 
 
 def load_settings(preset: str, config: Path | None, overrides: Mapping[str, object]) -> Settings:

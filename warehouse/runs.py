@@ -1,5 +1,6 @@
 """Records a run: its rows wait in Parquet files, then land in one short transaction."""
 
+import glob
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -17,16 +18,16 @@ STAGE_TABLES = tuple(f"stages.{name}" for name in ("requests", *STAGES))
 
 
 class RunRecorder:
-    def __init__(self, session: Session, folder: Path | None = None) -> None:
-        self._session = session
+    def __init__(self, session: Session, folder: Path | None = None, *, keeps_features: bool = False) -> None:
+        self._session, self.keeps_features = session, keeps_features
         self._folder = folder or Path(mkdtemp(dir=session.scratch))
         self._parts: defaultdict[str, list[Path]] = defaultdict(list)
         self._fingerprint = session.row("features.summary")["fingerprint"]
 
-    def keep(self, tables: Iterable[str]) -> None:
-        """Set aside the current batch's rows of these tables, as the script of `output/` gives them."""
+    def keep(self, tables: Iterable[str], **arguments: object) -> None:
+        """Set aside the current batch's rows of these tables, as the files of `record/` give them."""
         for table in tables:
-            self.add(table, self._session.query(f"output.{table.partition('.')[2]}"))
+            self.add(table, self._session.query(f"record.{table.partition('.')[2]}", **arguments))
 
     def add(self, table: str, rows: pl.DataFrame) -> None:
         part = self._folder / f"{table}-{len(self._parts[table])}.parquet"
@@ -66,7 +67,5 @@ class RunRecorder:
         requests = self._parts.get("stages.requests")
         if not requests or not has_erasures(self._session):
             return []
-        self._session.db.execute(
-            f"create or replace temp view recsys_requests as from {parquet_scan(requests)}"
-        )
-        return self._session.query("load.erased_since")["user_id"].to_list()
+        files = [glob.escape(str(file)) for file in requests]
+        return self._session.query("load.erased_since", files=files)["user_id"].to_list()

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictInt, StringConstraints
 
 from recsys import Event, Request
-from recsys.pipeline.similar import Likeness
+from recsys.requests import Likeness
 from recsys.settings import MAX_K
 
 # Loading refuses longer ids too, so no stored id is out of a request's reach.

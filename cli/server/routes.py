@@ -16,8 +16,7 @@ from recsys import RecsysError, Rules
 from recsys.cli.server import messages as sent
 from recsys.cli.server.config import ServerConfig
 from recsys.cli.server.sizes import require_at_most, size_check
-from recsys.serving.fleet import Health
-from recsys.serving.service import BusyError, Service
+from recsys.serving.service import BusyError, Health, Service
 
 DEFAULT_K = 20
 EXPLAINED_EVENTS = 100

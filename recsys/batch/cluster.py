@@ -14,7 +14,7 @@ from typing import Literal
 
 import polars as pl
 
-from recsys.batch import shard_files as shards
+from recsys.batch import shard_files
 from recsys.common.extras import optional
 from recsys.common.progress import log
 from recsys.models.folder import WITHOUT_AUDIT
@@ -65,7 +65,7 @@ class Cluster:
         with Scratch(RAY, self._shared) as name:
             folder = name.resolve()
             shutil.copytree(model, folder / "model", ignore=WITHOUT_AUDIT)
-            shards.spread(session, requests, count, folder, extra)
+            shard_files.spread(session, requests, count, folder, extra)
             log.info("Running %d shards on %d CPUs", len(parts), cpus)
             # A task has one CPU, and the memory limit of the command.
             limits = {"env_vars": variables(1, os.environ.get(MEMORY))}
@@ -115,6 +115,6 @@ def _run_shard(job: _Job, shard: int, requests: pl.DataFrame) -> Path:
     # Each attempt has a folder of its own, so what a killed worker left behind is never read.
     results = Path(mkdtemp(prefix=f"results-{shard}-", dir=job.folder))
     with Session() as session:
-        shards.open_shard(session, job.folder, shard, job.extra)
+        shard_files.open_shard(session, job.folder, shard, job.extra)
         job.work(session, job.folder / "model", requests, results)
     return results

@@ -10,21 +10,18 @@ from recsys.warehouse.engine.scripts import STORED_SCHEMAS, Script, in_dependenc
 from recsys.warehouse.engine.session import Session
 
 EVENTS = "features.events"
-# Requests reach a shard with their cursors, and its events come in files of their own.
-_LEFT_EMPTY = ("features.clock", EVENTS)
-_PIPELINE_FOLDERS = ("scope", "work", "channels", "signals")
+_PIPELINE_FOLDERS = ("run", "moment", "batch", "channels", "rules", "signals")
 _READ_BY_PYTHON = ("features.summary", "meta.log")
 
 
 def spread(session: Session, requests: pl.DataFrame, count: int, folder: Path, extra: Sequence[str]) -> None:
     """Write the tables that every shard shares, `extra` scratch tables among them, and each one's events."""
-    session.put("scope.sharded", requests.select("user_key", "last_seq"))
+    session.put("intake.sharded", requests)
     for name in (*(script.name for script in _needed() if script.object_type == "table"), *extra):
-        session.need(name)
-        is_timeline = name == "features.timeline"
-        rows = session.relation("output.shared_timeline") if is_timeline else session.db.sql(f"from {name}")
-        (rows.limit(0) if name in _LEFT_EMPTY else rows).write_parquet(str(folder / f"{name}.parquet"))
-    session.relation("output.shard_events", shards=count).write_parquet(
+        rows = session.relation("intake.shared_timeline" if name == "features.timeline" else f"from {name}")
+        # The events come in files of their own, so this one only gives their columns.
+        (rows.limit(0) if name == EVENTS else rows).write_parquet(str(folder / f"{name}.parquet"))
+    session.relation("intake.shard_events", shards=count).write_parquet(
         str(folder / EVENTS), partition_by=["shard"]
     )
 

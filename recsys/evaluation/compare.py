@@ -48,7 +48,7 @@ def evaluated_run(warehouse: Warehouse, model: Model, protocol: Protocol) -> int
         raise RecsysError(f"{model.name!r} learned from the test events. Train with --holdout to compare it.")
     with Session() as session, warehouse.reading(session):
         run_id = session.query(
-            "output.newest_evaluation",
+            "report.newest_evaluation",
             model=model.name,
             trained_at=model.manifest.created_at.replace(tzinfo=None),
             last_split=last_split(session, protocol),

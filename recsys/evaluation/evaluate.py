@@ -9,8 +9,9 @@ from recsys.common.progress import log
 from recsys.models.context import Context
 from recsys.models.folder import Model
 from recsys.models.rankers import RANKERS
-from recsys.pipeline.stages import EVERYTHING, TEST, TRAIN, VALIDATION, Candidates, Pipeline
-from recsys.requests.rules import Rules
+from recsys.pipeline import EVERYTHING, TEST, TRAIN, VALIDATION, Candidates, Pipeline
+from recsys.pipeline.parameters import Holdout, RecallFit, Training
+from recsys.requests import Requests, Rules, Terms
 from recsys.settings import load_settings
 from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import LockedError, RecsysError
@@ -20,9 +21,6 @@ from recsys.warehouse.runs import RunRecorder
 from recsys.warehouse.store import Warehouse
 
 LIST_LENGTH = 20
-_NO_VECTORS = pl.Schema(
-    {"item_code": pl.Int32(), "vector": pl.List(pl.Float32), "length": pl.Float32(), "bias": pl.Float32()}
-)
 
 
 @dataclass(frozen=True)
@@ -63,16 +61,15 @@ def evaluate(
                     f"The events or their splits have changed since {model.name!r} was trained, so it may "
                     "have learned from today's test events. Run `recsys train --holdout` again."
                 )
-            pipeline = Pipeline(
-                session, model, last_split(session, protocol), LIST_LENGTH, Rules(without=without)
-            )
-            recorder = RunRecorder(session)
-            for _ in _test_batches(pipeline, protocol, recorder):
-                pipeline.keep(recorder, session.query("output.final"), features=keep_features)
-            recorder.keep(["stages.catalogue"])
+            pipeline = Pipeline(session, model, last_split(session, protocol))
+            recorder = RunRecorder(session, keeps_features=keep_features)
+            terms = Terms(LIST_LENGTH, Rules(without=without))
+            for _ in _test_batches(pipeline, protocol, recorder, terms):
+                pipeline.record_batch(recorder)
+            described = pipeline.record_run(recorder, terms)
         channels = [f"recall:{name}" for name in model.settings.recall.channels]
         stages = [*_baselines(pipeline), *channels, "merged", "ranked", "reranked"]
-        described = pipeline.protocol() | {"all_targets": protocol.all_targets, "stages": stages}
+        described |= {"all_targets": protocol.all_targets, "stages": stages}
 
         def score() -> Evaluation:
             run_id = recorder.store(model.name, "evaluate", described)
@@ -87,24 +84,22 @@ def import_lists(
     warehouse: Warehouse, source: Source, name: str, protocol: Protocol, *, repeats: bool
 ) -> Evaluation:
     """Record another tool's lists for the test requests as a run, and score them with the same SQL."""
-    settings = load_settings("default", None, {"repeats": repeats, "recall.channels": ["popular"]})
+    settings = load_settings(
+        "default", None, {"repeats": repeats, "recall.channels": ["popular"], "diversity.max_run": {}}
+    )
     with Session() as session:
         lists = read_lists(session, source)
         with warehouse.reading(session):
             lists = as_stored(session, lists, "user", "item")
-            session.put("scope.imported", lists)
+            session.put("intake.imported", lists)
             # With no model folder, the counts that the baseline needs are taken from the train split.
             seen_split = last_split(session, protocol)
             candidates = Candidates(Context(session, settings, session.scratch), seen_split)
-            session.set(
-                learned_split=TRAIN, window_rule="user_share", with_window=True, learns_likes_only=False
-            )
-            session.set(diversity_attributes=[])
-            session.put("model.item_vectors", pl.DataFrame(schema=_NO_VECTORS))
-            session.put("work.scores", pl.DataFrame(schema={"candidate": pl.Int32, "score": pl.Float32}))
+            session.set(Training(TRAIN, "user_share"))
+            session.set(RecallFit(with_window=True, learns_likes_only=False))
             recorder, matched = RunRecorder(session), []
-            for _ in _test_batches(candidates, protocol, recorder):
-                matched.append(session.query("output.imported"))
+            for _ in _test_batches(candidates, protocol, recorder, Terms(1)):
+                matched.append(session.query("record.imported"))
                 recorder.keep(["stages.requests"])
             _report_match(session, lists, pl.concat(matched), repeats=repeats)
             recorder.add("stages.final", pl.concat(matched).drop("is_seen"))
@@ -155,31 +150,34 @@ def last_split(session: Session, protocol: Protocol) -> int:
 
 def _baselines(candidates: Candidates) -> list[str]:
     """A replay has new items, which popularity in training cannot know, so it gets trending as well."""
-    replayed = candidates.session.parameter("last_split") == EVERYTHING
+    replayed = candidates.last_split == EVERYTHING
     wanted = {"popular": True, "trending": replayed, "buy_again": candidates.context.settings.repeats}
     return [name for name, is_wanted in wanted.items() if is_wanted]
 
 
-def _test_batches(candidates: Candidates, protocol: Protocol, recorder: RunRecorder) -> Iterator[None]:
+def _test_batches(
+    candidates: Candidates, protocol: Protocol, recorder: RunRecorder, terms: Terms
+) -> Iterator[None]:
     """Stop at each batch of test requests, and set aside what every evaluation records."""
     session = candidates.session
-    session.set(target_split=TEST, all_targets=protocol.all_targets)
-    targets = session.read("scope.holdout_targets")
+    session.set(Holdout(TEST, protocol.all_targets))
+    targets = session.read("intake.holdout_targets")
     if not targets["is_target"].any():
         raise RecsysError("There is nothing to evaluate: the test split has no liked, new item.")
-    candidates.probe(targets)
-    for _ in candidates.batches(session.query("scope.holdout_requests"), "Evaluating"):
-        candidates.add_baselines(_baselines(candidates))
-        recorder.keep(["eval.targets", "eval.baselines"])
+    requests = Requests(session.query("intake.holdout_requests"), [terms], {"batch.probes": targets})
+    for batch in candidates.batches(requests, "Evaluating"):
+        recorder.keep(["eval.targets"])
         yield
+        candidates.baselines(batch, _baselines(candidates))
+        recorder.keep(["eval.baselines"])
     recorder.keep(["eval.items"])
 
 
 def _report_match(session: Session, lists: pl.DataFrame, matched: pl.DataFrame, *, repeats: bool) -> None:
-    known = matched.join(session.read("scope.catalogue"), on="item_id", how="semi")
+    known = matched.join(session.read("run.catalogue"), on="item_id", how="semi")
     if known.is_empty():
         raise RecsysError("No row names a user with a test request and a known item. Use the log's own ids.")
-    judged = session.read("scope.holdout_targets").filter("is_target")["user_id"].unique()
+    judged = session.read("intake.holdout_targets").filter("is_target")["user_id"].unique()
     for count, notice in (
         (len(lists) - len(matched), "rows are for users with no test request, and are left out"),
         (

@@ -6,10 +6,12 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
+from recsys.pipeline import Pipeline
 from recsys.pipeline.batching import MOST_HISTORY
 from recsys.pipeline.channels import CHANNELS
-from recsys.pipeline.stages import NO_PAIRS, Pipeline
-from recsys.warehouse.engine.session import Session
+from recsys.pipeline.rule_book import RULE_NAMES
+from recsys.requests import Requests
+from recsys.warehouse.ingest.readers.spelling import as_stored
 
 # Latest items tried as causes, other candidates that lend a feature its values, and effects reported.
 TRIED_ITEMS = 50
@@ -33,32 +35,25 @@ class Explanation:
     """The features that moved each one's score most, against the request's other candidates."""
 
 
-def _fates(session: Session, item_id: str | None) -> pl.DataFrame:
-    """The rows of `stages.fate_of` for one item, or else for the shown ones."""
-    for stage in ("recall", "merged", "ranked", "reranked"):
-        session.put(f"work.own_{stage}", session.query(f"output.{stage}"))
-    ids = session.query("output.final")["item_id"].to_list() if item_id is None else [item_id]
-    session.put("work.asked_items", pl.DataFrame({"item_id": ids}, {"item_id": pl.String}))
-    session.put(
-        "work.own_catalogue",
-        pl.DataFrame(session.relation("output.catalogue").filter("item_id in (from work.asked_items)")),
-    )
-    return session.query("output.fate")
-
-
-def explain(pipeline: Pipeline, model: str, item_id: str | None) -> Explanation:
-    """Explain the batch of one request that the pipeline has just run."""
+def explain(pipeline: Pipeline, requests: Requests, item_id: str | None) -> Explanation:
+    """Explain one item of one request, or else its whole list."""
     session = pipeline.session
-    items = _fates(session, item_id)
-    request, history = session.read("work.requests"), session.query("output.history")
+    batch = next(pipeline.batches(pipeline.intake.locate(requests), "Explaining"))
+    request, history = session.read("batch.requests"), session.query("explain.history")
+    if item_id is None:
+        ids = session.read("batch.final")["item_id"]
+    else:
+        ids = as_stored(session, pl.DataFrame({"item_id": [item_id]}), "item")["item_id"]
+    arguments = {"k": request["k"].item(), "pool": request["pool"].item(), "rule_names": RULE_NAMES}
+    items = session.query("explain.fate", item_ids=ids.to_list(), **arguments)
     effects = _effects(pipeline, items)
-    proposals = _proposals(pipeline, items, history)
+    proposals = _proposals(pipeline, batch, items, history)
     if item_id is not None and items.is_empty():
         unknown = pl.DataFrame({"item_id": item_id, "reason": "not in the catalogue", "stage": "recall"})
         items = pl.concat([items, unknown], how="diagonal")
     user_id, as_of, user_group = request.select("user_id", "as_of", "user_group").row(0)
     return Explanation(
-        model,
+        pipeline.model.name,
         user_id,
         as_of,
         user_group,
@@ -69,26 +64,23 @@ def explain(pipeline: Pipeline, model: str, item_id: str | None) -> Explanation:
     )
 
 
-def _proposals(pipeline: Pipeline, items: pl.DataFrame, history: pl.DataFrame) -> pl.DataFrame:
+def _proposals(
+    pipeline: Pipeline, batch: Requests, items: pl.DataFrame, history: pl.DataFrame
+) -> pl.DataFrame:
     """Recall again, once without each of the latest items. That works for any channel, neural or not."""
-    session = pipeline.session
-    tried = (
-        history.select("item_key")
-        .unique(maintain_order=True)
-        .head(min(TRIED_ITEMS, MOST_HISTORY // max(len(history), 1)))
-        .with_row_index("request", 1)
+    most = min(TRIED_ITEMS, MOST_HISTORY // max(len(history), 1))
+    tried = history["item_key"].unique(maintain_order=True).head(most).to_list()
+    # Each copy of the request sees no stored event, and carries the history less one item instead.
+    copies = pl.DataFrame({"left_out": [0, *tried]}).with_row_index("request")
+    events = copies.join(pipeline.session.read("batch.history").drop("request"), how="cross")
+    rows = copies.join(batch.rows.drop("request").with_columns(own_last_seq=0), how="cross")
+    extras = {"batch.own_events": events.filter(pl.col("item_key") != pl.col("left_out"))}
+    pipeline.recall(Requests(rows, batch.terms, extras))
+    personal = [index for index, name in enumerate(pipeline.channel_names) if CHANNELS[name].is_personal]
+    explained = items["item_key"].to_list()
+    return pipeline.session.query(
+        "explain.causes", personal_channels=personal, tried=tried, explained=explained
     )
-    copies = pl.DataFrame({"request": range(len(tried) + 1)}, {"request": pl.Int32})
-    requests = copies.join(session.read("work.batch").drop("request"), how="cross")
-    channels = pipeline.context.settings.recall.channels
-    personal = [index for index, name in enumerate(channels) if CHANNELS[name].is_personal]
-    pipeline.hide(tried)
-    try:
-        pipeline.recall(requests)
-        session.put("work.explained", items.select("item_key"))
-        return session.query("output.causes", personal_channels=personal)
-    finally:
-        pipeline.hide(NO_PAIRS)
 
 
 def _effects(pipeline: Pipeline, items: pl.DataFrame) -> pl.DataFrame:

@@ -6,11 +6,11 @@ import polars as pl
 
 from recsys.evaluation.compare import evaluated_run
 from recsys.evaluation.evaluate import Evaluation, Protocol, recorded_validation, results
-from recsys.evaluation.explain import Explanation
+from recsys.evaluation.explain import Explanation, explain
 from recsys.models.folder import Model
-from recsys.pipeline.recommender import Recommender
-from recsys.pipeline.stages import NO_RULES
-from recsys.requests.request import one_request
+from recsys.pipeline import Pipeline
+from recsys.requests import Terms
+from recsys.requests.arguments import one_request
 from recsys.warehouse.engine.session import Session
 from recsys.warehouse.store import Warehouse
 
@@ -35,15 +35,15 @@ def report(warehouse: Warehouse, model: Model, protocol: Protocol) -> Report:
         is_current = model.is_current(session)
     run_id = evaluated_run(warehouse, model, protocol) if model.settings.holdout and is_current else None
     with Session() as session, warehouse.reading(session):
-        recommender = Recommender(session, model)
-        users = session.query("output.sample_users")["user_id"]
+        pipeline, terms = Pipeline(session, model), Terms(SAMPLE_LIST_LENGTH)
+        users = session.query("report.sample_users")["user_id"]
         return Report(
             model,
             recorded_validation(model) if run_id is None else results(session, run_id),
             session.read("features.profile"),
-            session.query("output.event_times"),
-            session.query("output.event_counts"),
-            [recommender.explain(one_request(user), None, SAMPLE_LIST_LENGTH, NO_RULES) for user in users],
+            session.query("report.event_times"),
+            session.query("report.event_counts"),
+            [explain(pipeline, one_request(user, None, None, terms), None) for user in users],
             None if run_id is None else session.select("from eval.funnel(?)", run_id),
             None if run_id is None else session.select("from stages.overlap(?)", run_id),
         )

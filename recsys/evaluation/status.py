@@ -24,7 +24,7 @@ class Status:
 def status(warehouse: Warehouse, store: ModelStore) -> Status:
     try:
         with Session() as session, warehouse.reading(session):
-            runs, models = session.query("output.runs"), store.all()
+            runs, models = session.query("report.runs"), store.all()
             step = _next_step(session, models, runs)
             return Status(step, session.read("features.profile"), list_models(store, models), runs)
     except EmptyWarehouseError:

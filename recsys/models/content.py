@@ -57,11 +57,11 @@ def content_vectors(context: Context) -> Vectors:
 
     def gather() -> Vectors:
         trained = session.read("model.content_vectors")
-        session.put("scope.trained_contents", trained.select("item_id", "digest").with_row_index("row"))
-        fresh = session.query("scope.fresh_contents")
+        session.put("run.trained_contents", trained.select("item_id", "digest").with_row_index("row"))
+        fresh = session.query("run.fresh_contents")
         raw = raw_vectors(fresh, session.read("model.words")) if len(fresh) else np.zeros((0, 0), np.float32)
         basis = matrix(session.read("model.content_basis")["vector"])
-        known = session.query("scope.known_contents")
+        known = session.query("run.known_contents")
         rows = pl.concat(
             [
                 known.select("item_key", vector=trained["vector"][known["row"]]),
@@ -71,4 +71,4 @@ def content_vectors(context: Context) -> Vectors:
         rows = rows.drop_nulls().sort("item_key")
         return Vectors(rows["item_key"].to_numpy(), matrix(rows["vector"]), "model.content_vectors")
 
-    return session.memo("content vectors", [*TABLES, "scope.catalogue"], gather)
+    return session.memo("content vectors", [*TABLES, "run.catalogue"], gather)

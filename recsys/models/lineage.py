@@ -19,8 +19,8 @@ def is_of_this_log(session: Session, model: Model) -> bool:
     learned = pl.scan_parquet(model.origin / "audit" / "events.parquet", glob=False, hive_partitioning=False)
     in_span = pl.col("occurred_at").is_between(summary["first_at"], summary["last_at"])
     sample = learned.filter(in_span).select("user_id", "item_id", "occurred_at").head(SAMPLED_EVENTS)
-    session.put("scope.learned_sample", sample.collect())
-    return bool(session.query("scope.shared_with_model").item() >= LEAST_SHARED)
+    session.put("intake.learned_sample", sample.collect())
+    return bool(session.query("intake.shared_with_model").item() >= LEAST_SHARED)
 
 
 def require_this_log(session: Session, model: Model) -> None:

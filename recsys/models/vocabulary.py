@@ -1,12 +1,13 @@
-"""Turns users and items into the integer codes of their attributes."""
+"""Turns users and items into the integer codes of a model, and finds the vectors of those codes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
-from recsys.common.arrays import Array, Ints
+from recsys.common.arrays import Array, Floats, Ints, matrix, rows_of
+from recsys.search.vectors import Vectors
 from recsys.warehouse.engine.session import Session
 
 Entity = Literal["user", "item"]
@@ -33,7 +34,7 @@ def encode(session: Session, vocabulary: str, entity: Entity, keys: Array, field
         return np.zeros((*keys.shape, len(fields)), np.int32)
     distinct = _put_keys(session, keys)
     session.need(vocabulary)
-    codes = session.query("work.field_codes", entity=entity, fields=list(fields), vocabulary=vocabulary)
+    codes = session.query("run.field_codes", entity=entity, fields=list(fields), vocabulary=vocabulary)
     by_key = np.zeros((distinct[-1] + 1, len(fields)), np.int32)
     by_key[distinct] = codes["code"].to_numpy().reshape(-1, len(fields))
     return by_key[keys]
@@ -43,12 +44,26 @@ def item_codes(session: Session) -> Ints:
     """The retriever's code for each item key. Key 0 is padding."""
 
     def read() -> Ints:
-        return np.insert(session.read("scope.catalogue")["item_code"].to_numpy(), 0, PADDING)
+        return np.insert(session.read("run.catalogue")["item_code"].to_numpy(), 0, PADDING)
 
-    return session.memo("item codes", ["scope.catalogue"], read)
+    return session.memo("item codes", ["run.catalogue"], read)
+
+
+def item_vectors(
+    session: Session, table: str, values: Callable[[pl.DataFrame], Floats] | None = None
+) -> Vectors:
+    """The vectors of a model table that has a row for each item code, or other `values` of its rows."""
+
+    def read() -> Vectors:
+        codes, rows = item_codes(session), session.read(table)
+        keys = np.flatnonzero(codes >= FIRST_CODE)
+        by_code = values(rows) if values else matrix(rows["vector"])
+        return Vectors(keys, rows_of(by_code, codes[keys] - FIRST_CODE), table)
+
+    return session.memo(f"{values} of {table}", [table, "run.catalogue"], read)
 
 
 def _put_keys(session: Session, keys: Array) -> Array:
     distinct = np.flatnonzero(np.bincount(keys.ravel()))
-    session.put("work.keys", pl.DataFrame({"entity_key": distinct}))
+    session.put("run.keys", pl.DataFrame({"entity_key": distinct}))
     return distinct

@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 
 from recsys.common.arrays import Array
+from recsys.pipeline.rule_book import filter_of
+from recsys.requests import NO_RULES, Requests
 from recsys.warehouse.engine.session import Session
 
 FEW_REQUESTS = 64
@@ -16,21 +18,26 @@ MOST_SPAN = 250_000
 """Events of the log from the batch's first cursor to its last."""
 MOST_EXCLUSIONS = 2_000_000
 """Items that appear or expire during the batch, counted once for each request."""
+MOST_POOLED = 2_000_000
+"""Items of the catalogue, counted once for each filter beyond the first."""
 HOUR = np.timedelta64(1, "h")
 
 
-def cut(session: Session, requests: pl.DataFrame) -> Iterator[pl.DataFrame]:
+def cut(session: Session, asked: Requests) -> Iterator[pl.DataFrame]:
     """Consecutive slices of requests that are in the order of their cursors and times."""
+    requests = asked.rows
     if len(requests) == 1:
         yield requests
         return
     history = _event_counts(session)[requests["user_key"].fill_null(0).to_numpy()].cumsum()
     cursors = requests["last_seq"].to_numpy().astype(np.int64)
     hours = np.maximum.accumulate(requests["shown_at"].to_numpy().astype("datetime64[h]"))
-    changes = session.memo(
-        "changes", ["scope.permitted"], lambda: session.arrays("scope.changes")["changed_at"]
-    )
+    changes = session.memo("changes", ["run.catalogue"], lambda: session.arrays("run.changes")["changed_at"])
     changes_before, changes_by_end = changes.searchsorted(hours), changes.searchsorted(hours + HOUR)
+    has_filter = np.array([filter_of(rules, 1) != NO_RULES for _, rules in asked.terms])
+    filters = requests["rule_set"].to_numpy()
+    filters = pl.Series(np.where(has_filter[filters], filters, -1))
+    items = session.memo("items", [], lambda: session.row("features.summary")["items"])
     start = 0
     while start < len(requests):
         ends = slice(start, start + MOST_REQUESTS)
@@ -39,6 +46,7 @@ def cut(session: Session, requests: pl.DataFrame) -> Iterator[pl.DataFrame]:
             (history[ends] - history[start] <= MOST_HISTORY)
             & (cursors[ends] - cursors[start] <= MOST_SPAN)
             & (changing * np.arange(len(changing)) <= MOST_EXCLUSIONS)
+            & ((filters[ends].is_first_distinct().to_numpy().cumsum() - 1) * items <= MOST_POOLED)
         )
         end = start + int(fits.sum())
         yield requests[start:end]

@@ -1,19 +1,20 @@
 """Keeps a vector index with its model, as two plain tables: the cells' centres, and each item's cell."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 
 from recsys.common.arrays import Floats, matrix, vector_column
 from recsys.common.progress import log
-from recsys.models.context import Context
 from recsys.search.approximate import Index
 from recsys.search.vectors import Vectors
 from recsys.warehouse.engine.session import Session
 
 
-def store_index(context: Context, items: Vectors, queries: Floats) -> None:
-    """Fit an index of these vectors into the recall model's folder, unless it has one."""
-    centres, cells = (context.recall_folder / f"{name}.parquet" for name in _names(items))
+def store_index(session: Session, folder: Path, items: Vectors, queries: Floats) -> None:
+    """Fit an index of these vectors into a recall model's folder, unless it has one."""
+    centres, cells = (folder / f"{name}.parquet" for name in _names(items))
     if cells.exists():
         return
     index = Index.fit(items.values, queries)
@@ -21,7 +22,7 @@ def store_index(context: Context, items: Vectors, queries: Floats) -> None:
     pl.DataFrame({"vector": vector_column("vector", index.centres), "probes": index.probes}).write_parquet(
         centres
     )
-    ids = context.session.select("select item_id from features.items order by item_key")["item_id"]
+    ids = session.select("select item_id from features.items order by item_key")["item_id"]
     rows = {"item_id": ids[items.keys - 1], "cell": index.cells, "checksum": items.values.sum(axis=1)}
     pl.DataFrame(rows).write_parquet(cells)
 
@@ -30,8 +31,8 @@ def stored_index(session: Session, items: Vectors) -> Index | None:
     centres_table, cells_table = (f"model.{name}" for name in _names(items))
 
     def load() -> Index:
-        session.need(cells_table)
-        centres, stored = session.read(centres_table), session.arrays("scope.cells", cells=cells_table)
+        session.put("run.index_cells", session.read(cells_table))
+        centres, stored = session.read(centres_table), session.arrays("run.index_cells_by_key")
         rows = items.positions(stored["item_key"])
         # An item that is new, or whose content has changed, is placed afresh.
         is_same = (rows >= 0) & np.isclose(items.values.sum(axis=1)[rows], stored["checksum"])
@@ -40,7 +41,7 @@ def stored_index(session: Session, items: Vectors) -> Index | None:
         return Index(items.values, matrix(centres["vector"]), cells, centres["probes"][0])
 
     return (
-        session.memo(f"index of {items.table}", [items.table, "scope.catalogue"], load)
+        session.memo(f"index of {items.table}", [items.table, "run.catalogue"], load)
         if session.is_mounted(cells_table)
         else None
     )

@@ -1,22 +1,23 @@
 """Answers many callers at once, by putting their requests into shared batches."""
 
+import logging
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from itertools import islice
-from threading import Condition, Lock, Thread
+from threading import Condition, Event, Lock, Thread
 from typing import Any, Self, TypeVar
 
 from recsys.common.parallel import one_blas_thread
-from recsys.evaluation.explain import Explanation
-from recsys.pipeline.recommender import Recommender
-from recsys.pipeline.similar import Likeness
-from recsys.pipeline.stages import NO_RULES
-from recsys.requests.request import Request, from_requests
-from recsys.requests.rules import Rules
-from recsys.serving.fleet import Fleet, Health
+from recsys.evaluation.explain import Explanation, explain
+from recsys.pipeline import Pipeline
+from recsys.pipeline.rule_book import filter_of
+from recsys.requests import NO_RULES, Likeness, Request, Requests, Rules, Terms, similar_to
+from recsys.serving.open_model import OpenModel
 from recsys.warehouse.engine import limits
 from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.store import Warehouse
@@ -29,6 +30,11 @@ MOST_WAITING = 1024
 MOST_IN_BATCH = 256
 # A batch costs little more than one request, so callers who were just answered are given time to ask again.
 GATHER_SECONDS = 0.02
+POLL_SECONDS = 1.0
+# A reload that failed is tried again at the next change, or after this long.
+RETRY_SECONDS = 120.0
+
+log = logging.getLogger("recsys.service")
 
 
 class BusyError(RecsysError):
@@ -36,10 +42,19 @@ class BusyError(RecsysError):
 
 
 @dataclass(frozen=True)
+class Health:
+    model: str
+    events: int
+    newest_event_at: datetime
+    reload_error: str | None
+    """Why the latest events or model are not being served yet."""
+
+
+@dataclass(frozen=True)
 class Lists:
     model: str
     lists: list[list[dict[str, Any]]]
-    """For each request, its rows of rank, item_id, title, score and, if recommended, sources."""
+    """For each request, its rows of rank, item_id, title, score and sources."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +62,8 @@ class _Job:
     """Some requests with their `k` and rules, or else any other `work`."""
 
     requests: Sequence[Request] = ()
-    terms: tuple[int, Rules] = (0, NO_RULES)
-    work: Callable[[Recommender], Any] | None = None
+    terms: Terms = field(default_factory=Terms)
+    work: Callable[[Pipeline], Any] | None = None
     answer: Future[Any] = field(default_factory=Future)
 
 
@@ -57,17 +72,17 @@ class Service:
 
     def __init__(self, warehouse: Warehouse, model: str | None, workers: int | None) -> None:
         count = workers or min(DEFAULT_WORKERS, limits.threads())
-        self._fleet = Fleet(warehouse, model, count)
+        self._model = OpenModel(warehouse, model, count, warm=True)
         self._held = ExitStack()
-        self._held.callback(self._fleet.close)
         self._held.enter_context(one_blas_thread())
         self._waiting: deque[_Job] = deque()
         self._changed, self._gathering = Condition(), Lock()
         self._in_progress = self._callers = 0
-        self._is_closed = False
-        self._workers = [Thread(target=self._work, daemon=True) for _ in range(count)]
-        for worker in self._workers:
-            worker.start()
+        self._worker_count, self._closing = count, Event()
+        self._reload_error: str | None = None
+        self._threads = [Thread(target=job, daemon=True) for job in (self._watch, *[self._work] * count)]
+        for thread in self._threads:
+            thread.start()
 
     def __enter__(self) -> Self:
         return self
@@ -75,38 +90,56 @@ class Service:
     def __exit__(self, *_: object) -> None:
         """Answer what is waiting, then stop."""
         with self._changed:
-            self._is_closed = True
+            self._closing.set()
             self._changed.notify()
-        for worker in self._workers:
-            worker.join()
+        for thread in self._threads:
+            thread.join()
+        self._model.close()
         self._held.close()
 
     def recommend(self, requests: Sequence[Request], k: int = 20, rules: Rules = NO_RULES) -> Future[Lists]:
-        return self._submit(_Job(requests, (k, rules)))
+        return self._submit(_Job(requests, Terms(k, rules)))
 
     def similar(
         self, item: str, by: Likeness = "behaviour", k: int = 20, rules: Rules = NO_RULES
     ) -> Future[Lists]:
-        return self._call(lambda own: Lists(own.model.name, [own.similar(item, by, k, rules).to_dicts()]))
+        return self.recommend([similar_to(item, by)], k, rules)
 
     def explain(
         self, request: Request, item: str | None = None, k: int = 20, rules: Rules = NO_RULES
     ) -> Future[Explanation]:
-        return self._call(lambda own: own.explain(from_requests([request]), item, k, rules))
+        return self._call(lambda own: explain(own, Requests.of([request], Terms(k, rules)), item))
 
-    def check(self, rules: Rules) -> Future[None]:
-        """Fails if the rules cannot be applied."""
-        return self._call(lambda own: own.pipeline.ask_for(20, rules))
+    def check(self, rules: Rules) -> Future[list[int]]:
+        """Fails if the rules' filters cannot be applied."""
+        return self._call(lambda own: own.rules.pools_of([filter_of(rules)]))
 
     def health(self) -> Health:
-        return self._fleet.health()
+        served = self._model.pipelines[0]
+        summary = served.intake.summary
+        return Health(served.model.name, summary["events"], summary["last_at"], self._reload_error)
 
-    def _call(self, work: Callable[[Recommender], T]) -> Future[T]:
+    def _watch(self) -> None:
+        failed_stamp, retry_at = None, 0.0
+        while not self._closing.wait(POLL_SECONDS):
+            try:
+                stamp = self._model.current_stamp()
+                if self._model.is_stale() and (stamp != failed_stamp or time.monotonic() > retry_at):
+                    failed_stamp, retry_at = stamp, time.monotonic() + RETRY_SECONDS
+                    self._model.follow()
+                    failed_stamp, self._reload_error, health = None, None, self.health()
+                    log.info("Now serving %s on %s events", health.model, f"{health.events:,}")
+            except Exception as error:  # noqa: BLE001 (the earlier pipelines go on serving)
+                if str(error) != self._reload_error:
+                    log.warning("Still serving the earlier events and model: %s", error)
+                self._reload_error = str(error)
+
+    def _call(self, work: Callable[[Pipeline], T]) -> Future[T]:
         return self._submit(_Job(work=work))
 
     def _submit(self, job: _Job) -> Future[Any]:
         with self._changed:
-            if self._is_closed:
+            if self._closing.is_set():
                 raise RecsysError("The service is closed.")
             if len(self._waiting) >= MOST_WAITING:
                 raise BusyError(f"{MOST_WAITING} calls are waiting. Try again shortly.")
@@ -116,9 +149,9 @@ class Service:
 
     def _work(self) -> None:
         while jobs := self._gather():
-            with self._fleet.borrowed() as recommender:
+            with self._model.borrowed() as pipeline:
                 wanted = [job for job in jobs if job.answer.set_running_or_notify_cancel()]
-                outcomes = _outcomes(recommender, wanted) if wanted else []
+                outcomes = _outcomes(pipeline, wanted) if wanted else []
             with self._changed:
                 self._callers = self._in_progress + len(self._waiting)
                 self._in_progress -= len(jobs)
@@ -129,15 +162,15 @@ class Service:
     def _gather(self) -> list[_Job]:
         """The oldest job, and this worker's share of those that can join its batch. Empty once closed."""
         with self._gathering, self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._is_closed)
+            self._changed.wait_for(lambda: self._waiting or self._closing.is_set())
             if not self._waiting:
                 return []
-            share = -(-max(self._callers, self._in_progress + len(self._waiting)) // len(self._workers))
+            share = -(-max(self._callers, self._in_progress + len(self._waiting)) // self._worker_count)
             self._changed.wait_for(lambda: len(self._waiting) >= share, GATHER_SECONDS)
             jobs = [self._waiting.popleft()]
             room = 0 if jobs[0].work else MOST_IN_BATCH - len(jobs[0].requests)
             for job in list(self._waiting):
-                if len(jobs) < share and 0 < len(job.requests) <= room and job.terms == jobs[0].terms:
+                if len(jobs) < share and 0 < len(job.requests) <= room:
                     self._waiting.remove(job)
                     jobs.append(job)
                     room -= len(job.requests)
@@ -145,20 +178,27 @@ class Service:
             return jobs
 
 
-def _outcomes(recommender: Recommender, jobs: list[_Job]) -> list[Any]:
+def _outcomes(pipeline: Pipeline, jobs: list[_Job]) -> list[Any]:
     """Each job's answer, or its error."""
     try:
-        return [jobs[0].work(recommender)] if jobs[0].work else _lists(recommender, jobs)
+        return [jobs[0].work(pipeline)] if jobs[0].work else _lists(pipeline, jobs)
     except BaseException as error:  # noqa: BLE001 (a Polars panic is no Exception, and must not end the worker)
         if len(jobs) == 1:
             return [error if isinstance(error, Exception) else RuntimeError(repr(error))]
     # One bad request must not fail the others.
-    return _outcomes(recommender, jobs[: len(jobs) // 2]) + _outcomes(recommender, jobs[len(jobs) // 2 :])
+    return _outcomes(pipeline, jobs[: len(jobs) // 2]) + _outcomes(pipeline, jobs[len(jobs) // 2 :])
 
 
-def _lists(recommender: Recommender, jobs: list[_Job]) -> list[Lists]:
-    requests = [request for job in jobs for request in job.requests]
-    rows = recommender.recommend(from_requests(requests), *jobs[0].terms)
-    by_number = rows.drop("user_id").rows_by_key("request_id", named=True)
+def _lists(pipeline: Pipeline, jobs: list[_Job]) -> list[Lists]:
+    requests = [
+        replace(
+            request, k=job.terms.k if request.k is None else request.k, rules=job.terms.rules & request.rules
+        )
+        for job in jobs
+        for request in job.requests
+    ]
+    by_number = (
+        pipeline.answer(Requests.of(requests, Terms())).drop("user_id").rows_by_key("request_id", named=True)
+    )
     lists = (by_number.get(str(number + 1), []) for number in range(len(requests)))
-    return [Lists(recommender.model.name, list(islice(lists, len(job.requests)))) for job in jobs]
+    return [Lists(pipeline.model.name, list(islice(lists, len(job.requests)))) for job in jobs]

@@ -6,8 +6,10 @@ import polars as pl
 from recsys.common.arrays import unit_rows, vector_column
 from recsys.models.context import Context
 from recsys.models.retrievers import RETRIEVERS, Fitted
+from recsys.pipeline import EVERYTHING, TRAIN, Candidates
 from recsys.pipeline.channels import CHANNELS
-from recsys.pipeline.stages import Candidates
+from recsys.pipeline.parameters import RecallFit
+from recsys.requests import Requests
 from recsys.search.approximate import CHECKED_QUERIES
 from recsys.search.stored_index import store_index
 from recsys.warehouse.engine.scripts import reachable_from, schema_of
@@ -46,14 +48,15 @@ def frozen_tables(context: Context) -> set[str]:
     # A signal that is named after a channel reads that channel's tables.
     parts = [*settings.recall.channels, *settings.ranker.signals]
     used = [f"{folder}.{name}" for folder in ("channels", "signals") for name in parts]
-    used += [table for name in parts if name in CHANNELS for table in CHANNELS[name].reads]
-    return {name for name in reachable_from(["work.best_eligible", *used]) if schema_of(name) == "model"}
+    used += [table for name in parts if name in CHANNELS for table in CHANNELS[name].fits]
+    used += ["model.content_genres"] * ("model.words" in used)
+    return {name for name in reachable_from(["batch.recall", *used]) if schema_of(name) == "model"}
 
 
 def _select_events(context: Context, *, with_window: bool) -> None:
     context.mount()
     learns_likes_only = RETRIEVERS[context.settings.retriever.kind].learns_likes_only
-    context.session.set(with_window=with_window, learns_likes_only=learns_likes_only)
+    context.session.set(RecallFit(with_window, learns_likes_only))
 
 
 def _freeze_tables(context: Context) -> None:
@@ -72,11 +75,12 @@ def _freeze_tables(context: Context) -> None:
 def _fit_indexes(context: Context) -> None:
     """Index the vectors that the channels search, checked on some of the ranker's requests."""
     session, settings = context.session, context.settings.recall
-    candidates, requests = Candidates(context, session.parameter("last_split")), session.read("fit.requests")
-    candidates.take(requests.gather_every(len(requests) // CHECKED_QUERIES + 1))
+    candidates = Candidates(context, TRAIN if context.settings.holdout else EVERYTHING)
+    requests = session.read("fit.requests")
+    candidates.take(Requests(requests.gather_every(len(requests) // CHECKED_QUERIES + 1)))
     for space in (find(context) for name in settings.channels if (find := CHANNELS[name].space)):
         if len(space.items.keys) >= settings.approximate_from and len(space.requests.keys):
-            store_index(context, space.items, space.requests.values)
+            store_index(session, context.recall_folder, space.items, space.requests.values)
 
 
 def supply(context: Context, table: str) -> None:

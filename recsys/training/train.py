@@ -16,10 +16,10 @@ from recsys.models.folder import Manifest, Model, ModelStore
 from recsys.models.rankers import RANKERS
 from recsys.models.retrievers import RETRIEVERS
 from recsys.pipeline.channels import CHANNELS
+from recsys.pipeline.parameters import EVERYTHING, TRAIN, Training, Visibility, WindowRule
+from recsys.pipeline.rule_book import require_attributes
 from recsys.pipeline.signals import SIGNALS
-from recsys.pipeline.stages import EVERYTHING, TRAIN
 from recsys.privacy.erasing import ErasureWatch
-from recsys.requests.rules import require_attributes
 from recsys.settings import Settings
 from recsys.training.memory import needed_bytes
 from recsys.training.ranker.fitting import fit_ranker, ranking_data, validation_requests
@@ -64,16 +64,16 @@ def train(
             needed_bytes(summary["events"], summary["items"], settings), "Training on this log"
         )
         to_validate = prepare(session, settings)
-        # The audit model makes the ranker's lists. It has not learned from the events that label them.
-        audit = Context(session, settings, draft / "audit" / "recall", budget)
+        # The earlier model makes the ranker's lists. It has not learned from the events that label them.
+        earlier = Context(session, settings, draft / "audit" / "recall", budget)
         served = Context(session, settings, draft / "recall", budget)
         if recall_from is None:
-            record = _fit_recall_models(audit, served)
+            record = _fit_recall_models(earlier, served)
         else:
             record = _copy_recall_models(session, store.load(recall_from, whole=True), draft, settings)
-            extend_recall(audit, with_window=False)
+            extend_recall(earlier, with_window=False)
             extend_recall(served, with_window=True)
-        record |= fit_ranker(served, ranking_data(audit, served, to_validate, cluster), draft / "ranker")
+        record |= fit_ranker(served, ranking_data(earlier, served, to_validate, cluster), draft / "ranker")
         manifest = Manifest(
             code_version=version("recsys"),
             created_at=datetime.now(UTC),
@@ -93,8 +93,9 @@ def train(
 def prepare(session: Session, settings: Settings) -> pl.DataFrame:
     """Choose the events to learn from, and return the requests to validate on."""
     last_split = TRAIN if settings.holdout else EVERYTHING
-    session.set(**settings.sql_parameters(), learned_split=last_split, last_split=last_split)
-    session.set(window_rule=_window_rule(session, settings))
+    session.set(settings.sql_parameters())
+    session.set(Visibility(last_split))
+    session.set(Training(last_split, _window_rule(session, settings)))
     require_attributes(session, list(settings.diversity.max_run), "diversify by")
     return validation_requests(session, settings)
 
@@ -119,7 +120,7 @@ def _check_parts(settings: Settings) -> None:
             require(library)
 
 
-def _window_rule(session: Session, settings: Settings) -> str:
+def _window_rule(session: Session, settings: Settings) -> WindowRule:
     """Which events label the ranker's lists: those that stand to the rest as the model's requests will."""
     leaves_last_out = settings.holdout and session.row("meta.log")["split"] != "time"
     if leaves_last_out and settings.repeats:
@@ -129,14 +130,14 @@ def _window_rule(session: Session, settings: Settings) -> str:
     return "user_latest" if leaves_last_out else "log_share"
 
 
-def _fit_recall_models(audit: Context, served: Context) -> dict[str, Any]:
+def _fit_recall_models(earlier: Context, served: Context) -> dict[str, Any]:
     log.info("Fitting the recall model that makes the ranker's lists")
-    earlier = fit_recall(audit, None)
-    audit.session.relation("fit.audit_events").write_parquet(
-        str(audit.recall_folder.parent / "events.parquet"), compression="zstd"
+    first = fit_recall(earlier, None)
+    earlier.session.relation("fit.learned_events").write_parquet(
+        str(earlier.recall_folder.parent / "events.parquet"), compression="zstd"
     )
     log.info("Fitting the recall model")
-    return {"audit_recall": earlier.record, "recall": fit_recall(served, earlier).record}
+    return {"audit_recall": first.record, "recall": fit_recall(served, first).record}
 
 
 def _copy_recall_models(session: Session, source: Model, draft: Path, settings: Settings) -> dict[str, Any]:
@@ -144,8 +145,8 @@ def _copy_recall_models(session: Session, source: Model, draft: Path, settings: 
         raise RecsysError(
             f"The events have changed since {source.name!r} was trained. Train without --recall-from."
         )
-    theirs = source.settings.sql_parameters()
-    ours = settings.sql_parameters()
+    theirs = vars(source.settings.sql_parameters())
+    ours = vars(settings.sql_parameters())
     if changed := [key for key in ours if key.startswith(RECALL_SETTINGS) and ours[key] != theirs[key]]:
         raise RecsysError(
             f"The recall stage of {source.name!r} was fitted with other settings: {', '.join(changed)}. "

@@ -3,5 +3,5 @@ select
     request,
     item_key,
     times_seen + 1 / (1 + row_number() over (partition by request order by seq desc)) as score
-from work.seen
+from batch.seen
 where liked;

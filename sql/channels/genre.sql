@@ -5,19 +5,20 @@ with genre_sets as (
     group by item_key
 ),
 
-members as (
+listed as (
     select
+        offered.pool,
         offered.item_key,
         offered.liked_count,
         genre_sets.genres,
-        dense_rank() over (order by genre_sets.genres) as genre_set
-    from work.offered
+        dense_rank() over (order by offered.pool, genre_sets.genres) as genre_set
+    from moment.offered
     inner join genre_sets using (item_key)
     where offered.item_code > 1 and offered.liked_count > 0
 ),
 
 set_genres as (
-    select distinct genre_set, unnest(genres) as genre from members
+    select distinct pool, genre_set, unnest(genres) as genre from listed
 ),
 
 -- Items with the same genres differ only by their count, so the sum is taken once for each set of genres.
@@ -27,29 +28,28 @@ rates as (
         weights.request,
         set_genres.genre_set,
         features.exact_sum(1e8 * weights.weight / genres.liked_count) / 1e8 as rate
-    from work.genre_weights as weights
+    from batch.genre_weights as weights
     inner join model.genres using (genre)
-    inner join set_genres using (genre)
+    inner join batch.requests using (request)
+    inner join set_genres using (pool, genre)
     group by weights.request, set_genres.genre_set
 ),
 
--- The score that the last wanted place has among the most liked items is a floor for the whole catalogue's.
+-- Scoring every item for every request would be slow. The 700 most liked are scored first, and no item that
+-- scores below the last wanted place among those can be wanted.
 floors as (
     select rates.request, rates.rate * chart.liked_count as floor_score
     from rates
-    inner join (
-        select * from members
-        order by liked_count desc, item_key asc
-        limit 700
-    ) as chart using (genre_set)
-    inner join work.requests using (request)
+    inner join features.chart_of('listed', pool) as chart using (genre_set)
+    inner join batch.requests using (request)
+    where chart.rank <= 700
     qualify
         row_number() over (partition by rates.request order by floor_score desc)
-        = requests.excluded_items + $quota_of['genre']
+        = requests.excluded_items + requests.quotas[$part + 1]
 )
 
-select rates.request, members.item_key, rates.rate * members.liked_count as score
+select rates.request, listed.item_key, rates.rate * listed.liked_count as score
 from rates
 left join floors using (request)
-inner join members using (genre_set)
+inner join listed using (genre_set)
 where score >= coalesce(floors.floor_score, 0);

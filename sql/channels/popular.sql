@@ -1,10 +1,14 @@
--- The model's catalogue by its liked count in training.
-with chart as (
-    select item_key, liked_count, row_number() over (order by liked_count desc, item_key asc) as place
-    from work.offered
+-- The model's catalogue by the number of users who liked each item in training.
+with known as (
+    select * from moment.offered
     where item_code > 1
+),
+
+places as (
+    select request, pool, unnest(generate_series(1, excluded_items + quotas[$part + 1])) as rank
+    from batch.requests
 )
 
-select requests.request, chart.item_key, chart.liked_count as score
-from work.requests
-inner join chart on requests.excluded_items + $quota_of['popular'] >= chart.place;
+select places.request, chart.item_key, chart.liked_count as score
+from features.chart_of('known', pool) as chart
+inner join places using (pool, rank);

@@ -1,10 +1,11 @@
--- The items liked most in the latest events of the whole log, each at its best over the trending windows.
+-- The items liked most in the latest votes of the whole log, each at its best over the trending windows.
 select requests.request, charts.item_key, max(charts.score) as score
-from work.requests
-inner join work.ticks using (last_seq)
-inner join work.charts
+from batch.requests
+inner join moment.ticks using (last_seq)
+inner join moment.charts
     on
-        ticks.size = charts.size
+        requests.pool = charts.pool
+        and ticks.size = charts.size
         and ticks.tick = charts.tick
-        and requests.excluded_items + $quota_of['trending'] >= charts.place
+        and requests.excluded_items + requests.quotas[$part + 1] >= charts.place
 group by requests.request, charts.item_key;

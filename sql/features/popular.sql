@@ -1,7 +1,12 @@
--- One row per item of the train split, ranked by the number of users who liked it there.
+-- One row per item of the train split, ranked by the number of users who liked it there. The `popular` channel
+-- of `classic` lists those that are `in_catalogue`, in this order.
 create or replace view features.popular as
+with counts as (select * from features.liked_counts_of('features.train_events'))
+
 select
-    row_number() over (order by liked_count desc, item_key asc) as rank,
+    rank,
     item_id,
-    liked_count
-from features.liked_counts_of('features.train_events');
+    liked_count,
+    item_key in (select sampled.item_key from features.sampled_events_of('features.train_events') as sampled)
+        as in_catalogue
+from features.chart_of('counts', null);

@@ -1,3 +1,2 @@
 -- One row: the parameters that the views of `fit` need, since a view takes none.
-create or replace table fit.choices as
 select $with_window as with_window, $learns_likes_only as learns_likes_only, $repeats as repeats;

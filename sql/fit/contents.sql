@@ -1,5 +1,4 @@
 -- One row per item with content that exists by the last learnable event.
-create or replace table fit.contents as
 select item_contents.*
 from features.item_contents
 inner join features.items using (item_key)

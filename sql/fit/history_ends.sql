@@ -1,6 +1,5 @@
 -- One row per user, with the last place in the log before the user's label window: the events kept back to
 -- label ranking lists. It is the end of each user's events, or of the whole log.
-create or replace table fit.history_ends as
 with permitted as not materialized (
     select user_key, seq, occurred_at from features.events
     where split_order <= $learned_split

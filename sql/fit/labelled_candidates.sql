@@ -10,6 +10,6 @@ select
         else 'window_unobserved'
     end as label,
     bool_or(labels.gain > 0) over (partition by candidates.request) as has_positive
-from work.candidates
+from batch.candidates
 left join fit.labels using (request, item_key)
 order by candidates.candidate;

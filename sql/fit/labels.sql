@@ -1,6 +1,5 @@
 -- One row per training request and item that its user met afterwards, inside the label window.
 -- A mailing gains alike from every liked item. A live request gains most from the next basket or event.
-create or replace table fit.labels as
 with later as (
     select
         requests.request,

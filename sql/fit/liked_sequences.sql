@@ -1,5 +1,4 @@
 -- One row per liked event of a known item, with its place among its user's, counted from the last.
-create or replace table fit.liked_sequences as
 select
     events.user_key,
     known.item_code,

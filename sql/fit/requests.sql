@@ -1,6 +1,5 @@
 -- One row per request that makes a training list. A user with a label window has a request at its start, like
 -- a mailing's, and live requests just before some of its liked events.
-create or replace table fit.requests as
 with cuts as (
     select
         user_key,
@@ -52,6 +51,7 @@ select
     * exclude (turn),
     as_of as shown_at,
     last_seq as own_last_seq,
+    0 as rule_set,
     -- A serving model has no validation split, so it keeps the requests of an eighth of the users back:
     -- the first eighth that has a live request, since a tiny log leaves some empty.
     not $holdout and md5_number_lower(user_id) % 8 = coalesce(

@@ -1,6 +1,5 @@
 -- One row per user and side of the label window where the user has far more events than most, with the share
 -- of them that the retriever learns to predict. That keeps one user from filling its training or validation.
-create or replace table fit.target_shares as
 with sizes as (
     select user_key, in_window, count(*) as events
     from fit.learnable

@@ -1,8 +1,7 @@
--- One row per erased user that a run's requests, in `recsys_requests`, name. One who has come back is not.
+-- One row per erased user whom the requests in the Parquet `$files` name. One who has come back is left out.
 with ids as (
-    select user_id from recsys_requests
-    union
-    select meta.named_in(request_id) as user_id from recsys_requests
+    select distinct unnest([user_id, meta.named_in(request_id)]) as user_id
+    from read_parquet($files, hive_partitioning = false)
 )
 
 select ids.user_id

@@ -1,5 +1,4 @@
 -- One row per genre that gets a place in the content vectors: the 32 most common, or none at weight 0.
-create or replace table model.content_genres as
 select genre
 from (select unnest(genres) as genre from fit.contents)
 where $content_genre_weight > 0

@@ -1,5 +1,4 @@
 -- One row per genre, with the likes of the catalogue's items in it.
-create or replace table model.genres as
 select item_genres.genre, sum(known.liked_count)::bigint as liked_count
 from model.items as known
 inner join features.items using (item_id)

@@ -1,5 +1,4 @@
 -- One row per item that the retriever learns: its catalogue. Codes 0 and 1 are padding and unknown.
-create or replace table model.items as
 select
     item_id,
     (row_number() over (order by item_key) + 1)::integer as item_code,

@@ -1,6 +1,5 @@
 -- One row per item and each of its nearest by the Jaccard or cosine similarity of the users who liked them.
 -- Only a user's latest items count, which bounds the pairs that a heavy user adds.
-create or replace table model.set_neighbours as
 with likes as (
     select distinct user_key, item_code from fit.liked_sequences
     where place <= $cooccurrence_user_items

@@ -3,4 +3,4 @@ select
     candidate,
     ln(1 + event_count) as log_event_count,
     ln((liked_count + 2) / (event_count - liked_count + 2)) as liked_log_odds
-from work.candidates;
+from batch.candidates;

@@ -6,5 +6,5 @@ select
     ln(1 + requests.history_length) as log_history_length,
     ln(1 + candidates.liked_count) as log_liked_count,
     candidates.item_code > 1 as retrieval_known_item
-from work.candidates
-inner join work.requests using (request);
+from batch.candidates
+inner join batch.requests using (request);

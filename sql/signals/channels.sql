@@ -4,5 +4,5 @@ select
     recall.channel_index,
     if($score_is_count[recall.channel_index + 1], ln(1 + greatest(recall.score, 0)), recall.score) as score,
     1 / recall.rank as reciprocal_rank
-from work.candidates
-inner join work.recall using (request, item_key);
+from batch.candidates
+inner join batch.recall using (request, item_key);

@@ -1,15 +1,16 @@
 -- One row per candidate with a history: its retriever vector's similarity to those of the latest liked items.
 with similarities as (
     select candidates.candidate, latest.recency, list_dot_product(own.vector, past.vector) as similarity
-    from work.candidates
-    inner join work.latest_liked as latest using (request)
-    left join scope.item_vectors as own on candidates.item_key = own.item_key
-    left join scope.item_vectors as past on latest.item_key = past.item_key
+    from batch.candidates
+    inner join batch.latest_liked as latest using (request)
+    left join run.item_vectors as own on candidates.item_key = own.item_key
+    left join run.item_vectors as past on latest.item_key = past.item_key
 ),
 
 coverage as (
     select request, avg((item_code > 1)::integer) as history_vector_coverage
-    from work.latest_liked
+    from batch.latest_liked
+    inner join run.catalogue using (item_key)
     group by request
 ),
 
@@ -25,5 +26,5 @@ summaries as (
 
 select summaries.*, coverage.history_vector_coverage
 from summaries
-inner join work.candidates using (candidate)
+inner join batch.candidates using (candidate)
 inner join coverage using (request);

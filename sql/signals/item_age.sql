@@ -5,7 +5,7 @@ with latest as (
         max(seq) as last_event_seq,
         max(first_at) filter (where recency = 1) as last_item_debut,
         features.exact_sum(features.log_seconds(first_at, occurred_at)) / count(*) as usual_age
-    from work.recent
+    from batch.history
     where recency <= 10
     group by request
 )
@@ -18,6 +18,6 @@ select
     latest.usual_age as log_usual_age,
     ln(1 + abs(epoch(candidates.first_at) - epoch(latest.last_item_debut))) as log_age_gap,
     candidates.first_seq > latest.last_event_seq as is_new_since_last_event
-from work.candidates
+from batch.candidates
 left join latest using (request)
 where candidates.first_seq <= candidates.last_seq;

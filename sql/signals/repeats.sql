@@ -1,6 +1,6 @@
 -- One row per candidate that its user has met before: how often, in what share of visits, and how long ago.
 with visit_counts as (
-    select request, count(distinct occurred_at) as visits from work.history
+    select request, count(distinct occurred_at) as visits from batch.history
     group by request
 )
 
@@ -10,7 +10,7 @@ select
     ln(count(*)) as log_times_met,
     count(distinct history.occurred_at) / visit_counts.visits as visit_share,
     features.log_seconds(max(history.occurred_at), candidates.as_of) as log_time_since_met
-from work.candidates
-inner join work.history using (request, item_key)
+from batch.candidates
+inner join batch.history using (request, item_key)
 inner join visit_counts using (request)
 group by candidates.candidate, visit_counts.visits, candidates.as_of;

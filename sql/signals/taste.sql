@@ -4,7 +4,7 @@ with shares as (
         candidate,
         score / nullif(greatest(max(score) filter (where rank is not null) over (partition by request), 0), 0)
             as share
-    from work.vector_scores
+    from batch.vector_scores
 )
 
 select candidate, ln(1 + 20 * least(greatest(share, 0), 2)) as log_taste_share

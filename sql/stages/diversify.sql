@@ -1,10 +1,13 @@
 -- One row per request and each of its first `places` places: the rank of the candidate that fills it.
 -- A place takes the best candidate that extends no run past `max_runs`, or else the best one, as `relaxed`.
 -- `candidates` has `request`, `rank` and `traits`: a code per rule, distinct across rules, or null for none.
+-- `max_runs` and `places` are constants, or columns of `candidates` that differ from request to request.
 create or replace macro stages.diversify(candidates, max_runs, places) as table
     with recursive picks as (
         select
             request,
+            any_value(max_runs) as longest_runs,
+            any_value(places) as last_place,
             0 as place,
             null::integer as rank,
             false as relaxed,
@@ -16,6 +19,8 @@ create or replace macro stages.diversify(candidates, max_runs, places) as table
         union all
         select
             request,
+            longest_runs,
+            last_place,
             place + 1 as place,
             pick.rank,
             fitting is null as relaxed,
@@ -36,13 +41,13 @@ create or replace macro stages.diversify(candidates, max_runs, places) as table
                 from (
                     select
                         *,
-                        generate_series(1, len(max_runs)) as rules,
+                        generate_series(1, len(longest_runs)) as rules,
                         list_transform(
-                            generate_series(1, len(max_runs)),
-                            lambda i: case when runs[i] >= max_runs[i] then last_traits[i] end
+                            generate_series(1, len(longest_runs)),
+                            lambda i: case when runs[i] >= longest_runs[i] then last_traits[i] end
                         ) as barred
                     from picks
-                    where place < places and len(queue) > 0
+                    where place < last_place and len(queue) > 0
                 )
             )
         )

@@ -11,8 +11,9 @@ from threading import Event
 import httpx
 import pytest
 
-from recsys import Recsys, Request
-from recsys.serving import fleet, service
+from recsys import Recsys, Request, Rules
+from recsys.pipeline import Candidates
+from recsys.serving import service
 from support.command import MAIN, refusal, run
 from support.logs import write_events
 
@@ -150,7 +151,7 @@ def test_no_request_fails_through_an_append_a_damaged_model_and_a_swap(live_copy
 
 
 def test_a_service_follows_appends_from_its_own_process(live_copy, tmp_path, monkeypatch):
-    monkeypatch.setattr(fleet, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(service, "POLL_SECONDS", 0.01)
     project = Recsys(live_copy)
     with project.service(workers=1) as running:
         for day in (1, 2, 3):
@@ -178,3 +179,34 @@ def test_a_bad_request_fails_alone_and_a_full_queue_refuses(live, monkeypatch):
         release.set()
     assert [answer.exception() is None for answer in answers] == [user != 4 for user in range(1, 9)]
     assert shown(answers[4].result().lists[0]) == exact(Recsys(live).recommend(5))
+
+
+def test_waiting_calls_share_one_batch_whatever_their_rules(live, monkeypatch):
+    project, batches, recall = Recsys(live), [], Candidates.recall
+    calls = [
+        (
+            user,
+            5 + user,
+            Rules(
+                deny=range(user, 60),
+                max_run={"genre": user % 3},
+                match={"year": range(1950, 2000 + user % 2)},
+            ),
+        )
+        for user in range(1, 9)
+    ]
+    started, release = Event(), Event()
+    with project.service(workers=1) as running:
+        monkeypatch.setattr(
+            Candidates, "recall", lambda own, batch: (batches.append(len(batch.rows)), recall(own, batch))
+        )
+        running._call(lambda _: (started.set(), release.wait(60)))
+        started.wait(60)
+        answers = [running.recommend([Request(user)], k, rules) for user, k, rules in calls]
+        alike = running.similar("5", k=7)
+        release.set()
+    assert batches == [len(calls) + 1]
+    for answer, (user, k, rules) in zip(answers, calls, strict=True):
+        alone = project.recommend(user, k=k, deny=rules.deny, max_run=rules.max_run, match=rules.match)
+        assert shown(answer.result().lists[0]) == exact(alone)
+    assert [row["item_id"] for row in alike.result().lists[0]] == project.similar(5, k=7)["item_id"].to_list()

@@ -15,6 +15,7 @@ from support.tables import candidates_of, close_to, proposals, run_batch
 VECTORS = np.array([[1, 0], [0.8, 0.6], [0, 1], [0.6, 0.8], [-1, 0]])
 SETTINGS = {
     "short_history": 3,
+    "diversity.places": 3,
     "recall.neighbours": 2,
     "retriever.dimensions": 2,
     "retriever.user_fields": [],
@@ -42,7 +43,7 @@ def test_the_catalogue_holds_the_items_of_training_samples(context):
 
 
 def test_user_groups(context):
-    assert context.session.query("output.requests").select("user_group", "history_length").rows() == [
+    assert context.session.query("record.requests").select("user_group", "history_length").rows() == [
         ("short_history", 2), ("warm", 3), ("warm", 4), ("unseen_user", 1), ("no_history", 0),
     ]  # fmt: skip
 
@@ -67,8 +68,13 @@ def test_proposals(context, name):
     assert proposals(context.session, context.settings.recall.channels.index(name)) == close_to(expected)
 
 
+def score_all(session, score):
+    session.put("batch.scores", session.read("batch.candidates").select("candidate", score=score))
+
+
 def test_the_merge_keeps_the_first_source_and_every_proposer(context):
-    merged = context.session.query("output.merged").filter(user_id="1").sort("rank")
+    score_all(context.session, pl.lit(0))
+    merged = context.session.query("record.stages").filter(user_id="1").sort("merged_rank")
     assert merged.select("item_id", "source", "sources").rows() == [
         ("4", "similarity", "similarity+genre+popular"),
         ("3", "genre", "genre+popular"),
@@ -111,19 +117,17 @@ def test_the_22_ranking_features(context):
 
 def test_ranking_breaks_ties_by_item_and_reranking_breaks_a_genre_run(context):
     session = context.session
-    score = pl.col("item_key").is_in([1, 2, 4]).cast(pl.Float32)
-    session.put("work.scores", session.read("work.candidates").select("candidate", score=score))
-    session.set(diversity_attributes=["genres", "decade"], diversity_max_runs=[2, 2], diversity_places=3)
+    score_all(session, pl.col("item_key").is_in([1, 2, 4]))
+    stages = session.read("batch.reranked").filter(request=4)
     ranked, reranked = (
-        session.read(table).filter(request=4).sort("rank").select("item_key", "score").rows()
-        for table in ("work.ranked", "work.reranked")
+        stages.sort(rank).select("item_key", "score").rows() for rank in ("ranked_rank", "rank")
     )
     assert ranked == [(1, 1), (2, 1), (4, 1), (3, 0), (5, 0)]
     assert reranked == [(1, 1), (2, 1), (3, 0), (4, 1), (5, 0)]
 
 
 def test_the_label_window_is_the_last_fifth_and_leaves_some_history(context):
-    window = context.session.query("fit.audit_events").filter(part="window")
+    window = context.session.query("fit.learned_events").filter(part="window")
     assert sorted(window.select("user_id", "item_id").rows()) == [("1", "2"), ("2", "2"), ("3", "5")]
 
 

@@ -68,7 +68,7 @@ def test_request_histories_match_the_reference(log):
     warehouse, events, _ = log
     with candidates_of(warehouse, {"recall.channels": ["popular"]}) as candidates:
         run_batch(candidates)
-        latest = candidates.session.read("work.latest_liked").sort("request", "recency")
+        latest = candidates.session.read("batch.latest_liked").sort("request", "recency")
     assert latest.select("request", "item_key").rows() == [
         (user, item) for user, own in reference.train_likes(events).items() for item in own[::-1][:10]
     ]
@@ -84,3 +84,24 @@ def test_the_genre_channel_matches_the_reference(log):
         for user, scores in reference.genre_scores(events, items).items()
         for item in sorted(scores, key=lambda item: (-scores[item], item))[:5]
     )
+
+
+def test_the_public_views_show_what_classic_uses(tmp_path):
+    warehouse = build(tmp_path, *random_log(3))
+    with candidates_of(warehouse, {"recall.channels": ["popular"]}) as candidates:
+        session = candidates.session
+        run_batch(candidates)
+        for view, own in {
+            "select item_id, liked_count from features.popular where in_catalogue": (
+                "select item_id, liked_count from model.items"
+            ),
+            "select user_id, genre, weight from features.genre_weights": (
+                "select user_id, genre, weight from batch.genre_weights join batch.members using (request)"
+            ),
+        }.items():
+            assert sorted(session.select(view).rows()) == sorted(session.select(own).rows()) != []
+        shown = """
+            select user_key, item_key, [i::int for i in history] from features.retrieval_samples
+            join features.users using (user_id) join features.items using (item_id)
+        """
+        assert sorted(session.select(shown).rows()) == sorted(session.query("fit.youtube_samples").rows())

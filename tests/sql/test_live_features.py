@@ -7,7 +7,9 @@ import polars as pl
 import pytest
 
 from recsys.models.context import Context
-from recsys.pipeline.stages import EVERYTHING, Candidates
+from recsys.pipeline import EVERYTHING, Candidates
+from recsys.pipeline.parameters import RecallFit, Training
+from recsys.requests import Requests
 from recsys.settings import load_settings
 from recsys.warehouse.engine.session import Session
 from recsys.warehouse.store import Warehouse
@@ -83,16 +85,15 @@ def test_a_channel_matches_the_reference(log, channel, cursors):
     settings = load_settings("default", None, {"recall.channels": [channel], "recall.windows": WINDOWS})
     asked = f"""
         select (1000 * user_key + last_seq)::int as request, request::varchar as request_id,
-            *, localtimestamp as as_of, as_of as shown_at, last_seq as own_last_seq
+            *, localtimestamp as as_of, as_of as shown_at, last_seq as own_last_seq, 0 as rule_set
         from features.users, (select unnest({cursors}) as last_seq)
     """
     with Session() as session, Warehouse(warehouse).reading(session):
-        session.set(
-            learned_split=EVERYTHING, with_window=False, window_rule="log_share", learns_likes_only=False
-        )
+        session.set(Training(EVERYTHING, "log_share"))
+        session.set(RecallFit(with_window=False, learns_likes_only=False))
         candidates = Candidates(Context(session, settings, session.scratch), EVERYTHING)
-        list(candidates.batches(session.select(asked), "Testing"))
-        found = session.query(f"channels.{channel}").join(session.read("features.items"), on="item_key")
+        list(candidates.batches(Requests(session.select(asked)), "Testing"))
+        found = session.read("batch.proposals").join(session.read("features.items"), on="item_key")
     scores = found.select("request", pl.col("item_id").cast(int), "score").rows()
     assert {row[:2]: row[2] for row in scores} == pytest.approx(
         {

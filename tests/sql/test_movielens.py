@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from recsys.requests import Requests
 from support.logs import load
 from support.tables import candidates_of, rows
 
@@ -20,6 +21,6 @@ def test_exact_counts(tmp_path):
     with candidates_of(warehouse, {"recall.channels": ["popular"]}) as candidates:
         session = candidates.session
         assert len(session.read("model.items")) == 3529
-        for _ in candidates.batches(session.query("scope.holdout_requests"), "Testing"):
-            groups.update(session.read("work.requests")["user_group"])
+        for _ in candidates.batches(Requests(session.query("intake.holdout_requests")), "Testing"):
+            groups.update(session.read("batch.requests")["user_group"])
     assert groups == {"warm": 6033, "short_history": 4, "no_history": 2, "unseen_user": 1}

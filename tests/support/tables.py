@@ -8,7 +8,9 @@ import pytest
 
 from recsys.models.context import Context
 from recsys.models.retrievers import RETRIEVERS
-from recsys.pipeline.stages import TEST, TRAIN, Candidates
+from recsys.pipeline import TEST, TRAIN, Candidates
+from recsys.pipeline.parameters import Holdout, RecallFit, Training
+from recsys.requests import NO_RULES, Requests, Terms
 from recsys.settings import load_settings
 from recsys.warehouse.engine.session import Session
 from recsys.warehouse.store import Warehouse
@@ -33,23 +35,21 @@ def candidates_of(warehouse: Path, overrides, recall_folder: Path | None = None,
     """The recall stage. The model tables that `recall_folder` lacks are fitted on the train split."""
     settings = load_settings(preset, None, overrides)
     with Session() as session, Warehouse(warehouse).reading(session):
-        session.set(learned_split=TRAIN, with_window=True, target_split=TEST, all_targets=False)
-        session.set(
-            window_rule="user_share" if settings.lists.window == "user_share" else "log_share",
-            learns_likes_only=RETRIEVERS[settings.retriever.kind].learns_likes_only,
-        )
+        session.set(Training(TRAIN, "user_share" if settings.lists.window == "user_share" else "log_share"))
+        session.set(RecallFit(True, RETRIEVERS[settings.retriever.kind].learns_likes_only))
+        session.set(Holdout(TEST))
         yield Candidates(Context(session, settings, recall_folder or session.scratch), TRAIN)
 
 
-def run_batch(candidates: Candidates, request: int | None = None) -> None:
+def run_batch(candidates: Candidates, request: int | None = None, k=1, rules=NO_RULES) -> None:
     """Recall for every test request, or for one."""
-    requests = candidates.session.query("scope.holdout_requests")
+    requests = candidates.session.query("intake.holdout_requests")
     if request is not None:
         requests = requests.filter(request=request)
-    assert len(list(candidates.batches(requests, "Testing"))) == 1
+    assert len(list(candidates.batches(Requests(requests, [Terms(k, rules)]), "Testing"))) == 1
 
 
 def proposals(session: Session, channel_index: int = 0) -> list[tuple]:
     """A channel's (request, item, score) rows, in rank order."""
-    found = session.read("work.recall").filter(channel_index=channel_index)
+    found = session.read("batch.recall").filter(channel_index=channel_index)
     return found.sort("request", "rank").select("request", "item_key", "score").rows()

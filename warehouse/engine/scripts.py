@@ -11,12 +11,14 @@ from itertools import takewhile
 
 STORED_SCHEMAS = ("meta", "raw", "checks", "features", "stages", "eval")
 # Each is named for how long its tables last.
-SCRATCH_SCHEMAS = ("incoming", "fit", "model", "run", "intake", "moment", "batch", "scope", "work")
+SCRATCH_SCHEMAS = ("incoming", "fit", "model", "run", "intake", "moment", "batch", "scope")
+# Queries that other files may read, but that are never kept as tables.
+QUERY_FOLDERS = ("record",)
 
 _COMMENT = re.compile(r"^\s*--.*$", re.MULTILINE)
 # Quoted text, or else a stretch of comments and white space.
 _QUOTED_OR_GAP = re.compile(r"""('[^']*'|"[^"]*")|(?:--[^\n]*|/\*.*?\*/|\s)+""", re.DOTALL)
-_REFERENCE = re.compile(rf"\b(?:{'|'.join(STORED_SCHEMAS + SCRATCH_SCHEMAS)})\.\w+")
+_REFERENCE = re.compile(rf"\b(?:{'|'.join(STORED_SCHEMAS + SCRATCH_SCHEMAS + QUERY_FOLDERS)})\.\w+")
 _WRITTEN = re.compile(r"\b(?:insert into|update|delete from|(?:table|view)(?: if not exists)?) (\w+\.\w+)")
 _DEFINITION = re.compile(r"create (?:or replace )?(table|view|macro)\b")
 

@@ -10,7 +10,14 @@ import duckdb
 import polars as pl
 
 from recsys.warehouse.engine.connection import Connection
-from recsys.warehouse.engine.scripts import SCRATCH_SCHEMAS, Script, has_one_reader, schema_of, scripts
+from recsys.warehouse.engine.scripts import (
+    QUERY_FOLDERS,
+    SCRATCH_SCHEMAS,
+    Script,
+    has_one_reader,
+    schema_of,
+    scripts,
+)
 
 T = TypeVar("T")
 Names = set[str]
@@ -49,9 +56,6 @@ class Session(Connection):
             if name not in self._parameters or self._parameters[name] != value:
                 self._parameters[name] = value
                 self._forget(name)
-
-    def parameter(self, name: str) -> Any:
-        return self._parameters[name]
 
     def run(self, script: str, /, **arguments: object) -> None:
         """Run a script, given by name or as text, for its effect. `arguments` are for this call alone."""
@@ -106,6 +110,10 @@ class Session(Connection):
             )
             self._declared_columns[table] = ", ".join(casts)
         self.define(table, f"select {self._declared_columns[table]} from recsys_supplied", frame)
+
+    def empty(self, table: str) -> None:
+        """Take back what was supplied for a table."""
+        self._forget(table)
 
     def define(self, table: str, query: str, frame: pl.DataFrame | None = None, kind: str = "table") -> None:
         """Supply a table or view whose columns depend on the input. `query` may read `recsys_supplied`."""
@@ -181,13 +189,16 @@ class Session(Connection):
         script = Script("", name_or_text) if is_text else self._script(name_or_text)
         sources = {*script.references, *script.parameters}
         for table in script.references:
-            is_inner = schema_of(table) == "batch" and not is_text and has_one_reader(table)
-            if is_inner and table not in self._made_from and self._script(table).is_query:
+            if schema_of(table) in QUERY_FOLDERS or (not is_text and self._can_be_inlined(table)):
                 inner, inner_sources = self._prepared(table)
                 script, sources = _holding(script, inner), sources | inner_sources
             else:
                 self.need(table)
         return script, sources
+
+    def _can_be_inlined(self, table: str) -> bool:
+        is_unbuilt = schema_of(table) == "batch" and table not in self._made_from
+        return is_unbuilt and has_one_reader(table) and self._script(table).is_query
 
     def _execute(
         self, sql: str, arguments: dict[str, object], frame: pl.DataFrame | None = None
@@ -217,15 +228,3 @@ class Session(Connection):
     def _values(self, statement: duckdb.Statement, arguments: dict[str, object]) -> dict[str, object]:
         available = self._parameters | arguments
         return {name: available[name] for name in statement.named_parameters}
-
-    def combine(self, table: str, name: str, parts: Any, **arguments: object) -> None:
-        queries = {index: part for index, part in enumerate(parts) if isinstance(part, str)}
-        frames = [p.with_columns(part=index) for index, p in enumerate(parts) if not isinstance(p, str)]
-        for script in (*queries.values(), name):
-            self._prepared(script)
-        selects = [f"select *, {index} as part from ({scripts()[p].code})" for index, p in queries.items()]
-        union = " union all by name ".join(selects + ["from recsys_supplied"] * bool(frames))
-        frame = pl.concat(frames or [pl.DataFrame()], how="vertical_relaxed")
-        query = f"with parts as ({union}) from ({scripts()[name].code})"
-        self._execute(f"create or replace table {table} as {query}", arguments, frame)
-        self._mark_supplied(table)

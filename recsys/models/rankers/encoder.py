@@ -1,20 +1,29 @@
 """The ranker's inputs: standardised numeric features and the codes of its categorical fields."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from recsys.common.arrays import Array
+from recsys.common.arrays import Array, Floats
 from recsys.models import vocabulary
-from recsys.pipeline.signals import Rows
 from recsys.settings import Ranker
 from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import RecsysError
 
 SCALER_FILE = "scaler.parquet"
 VOCABULARY_FILE = "vocabulary.parquet"
-VOCABULARY_TABLE = "scope.ranker_vocabulary"
+VOCABULARY_TABLE = "run.ranker_vocabulary"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Pairs to score: `pairs` has their request, user_key and item_key, and `features` is [pairs, names]."""
+
+    pairs: pl.DataFrame
+    names: list[str]
+    features: Floats
 
 
 class Encoder:

@@ -16,8 +16,8 @@ def bucket(logarithms: Array) -> Ints:
 
 def inputs(context: Context, items: Vectors) -> tuple[Array, dict[str, Array]]:
     """`vectors`, `reactions` and `gaps` have [n, context] events, left-padded. The others are [n, 1]."""
-    visits = context.session.read("work.visits")
-    events = context.session.arrays("work.sequence_inputs")
+    visits = context.session.read("batch.visits")
+    events = context.session.arrays("batch.sequence_inputs")
     requests, width = visits["request"].to_numpy(), context.settings.retriever.context
     places = np.searchsorted(requests, events["request"]), width - events["recency"]
 

@@ -9,7 +9,7 @@ from recsys.search.vectors import Vectors
 
 
 def inputs(context: Context, _items: Vectors) -> tuple[Array, dict[str, Array]]:
-    rows = context.session.query("work.youtube_inputs")
+    rows = context.session.query("batch.youtube_inputs")
     return rows["request"].to_numpy(), encode(context, rows)
 
 

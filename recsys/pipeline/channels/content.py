@@ -8,7 +8,7 @@ import polars as pl
 from recsys.common.arrays import Floats, matrix, unit_rows
 from recsys.models.content import content_vectors
 from recsys.models.context import Context
-from recsys.search.neighbours import Space
+from recsys.pipeline.channels.space import Space
 from recsys.search.profiles import gathered, histories, weighted_sums
 from recsys.search.vectors import Vectors
 from recsys.settings import Content
@@ -42,27 +42,29 @@ def factor_space(context: Context) -> Space:
         return trained.T @ trained
 
     def solve() -> Vectors:
-        liked = session.read("work.profile").filter("liked")
+        liked = session.read("batch.seen").filter("liked")
         frozen = session.memo("content gram", ["model.content_vectors"], gram)
         return user_vectors(liked, items, frozen, context.settings.content)
 
-    return Space(session.memo("content factors", ["work.profile", "model.content_vectors"], solve), items)
+    return Space(session.memo("content factors", ["batch.seen", "model.content_vectors"], solve), items)
 
 
-def neighbour_scores(context: Context) -> pl.DataFrame:
-    """The items nearest in content to any of the latest liked ones."""
-    session, items = context.session, content_vectors(context)
-    latest = session.read("work.latest_liked").with_columns(weight=1)
-    seeds = (latest.filter(recency=recency + 1) for recency in range(context.settings.recall.seeds))
-    session.put(
-        "work.matches", pl.concat(Space(weighted_sums(seed, items), items).recall(session) for seed in seeds)
+def neighbours(context: Context, channel_index: int) -> pl.DataFrame:
+    """One search from each of the latest liked items."""
+    items, latest = content_vectors(context), context.session.read("batch.latest_liked")
+    requests, rows, recencies = (
+        latest["request"].to_numpy(),
+        items.positions(latest["item_key"]),
+        latest["recency"].to_numpy(),
     )
-    return session.query("work.best_matches")
+    seeds = ((recencies == recency + 1) & (rows >= 0) for recency in range(context.settings.recall.seeds))
+    spaces = (Space(Vectors(requests[seed], items.values[rows[seed]]), items) for seed in seeds)
+    return pl.concat(space.recall(context, channel_index) for space in spaces)
 
 
 def recent_space(context: Context) -> Space:
     """A request is the mean content of its latest liked items, the last counting most."""
     items = content_vectors(context)
-    latest = context.session.read("work.latest_liked").with_columns(weight=1 / pl.col("recency"))
+    latest = context.session.read("batch.latest_liked").with_columns(weight=1 / pl.col("recency"))
     sums = weighted_sums(latest, items)
     return Space(Vectors(sums.keys, unit_rows(sums.values)), items)

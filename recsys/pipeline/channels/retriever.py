@@ -6,8 +6,9 @@ import polars as pl
 from recsys.common.arrays import Floats, matrix
 from recsys.models.context import Context
 from recsys.models.retrievers import RETRIEVERS
-from recsys.search.neighbours import Space
-from recsys.search.vectors import Vectors, item_vectors
+from recsys.models.vocabulary import item_vectors
+from recsys.pipeline.channels.space import Space
+from recsys.search.vectors import Vectors
 
 
 def space(context: Context) -> Space:
@@ -20,7 +21,7 @@ def space(context: Context) -> Space:
         return Vectors(answered, np.column_stack([vectors, np.ones(len(answered), np.float32)]))
 
     known = item_vectors(session, "model.item_vectors", _with_biases)
-    return Space(session.memo("retriever requests", ["work.batch", "scope.catalogue"], requests), known)
+    return Space(session.memo("retriever requests", ["batch.members", "run.catalogue"], requests), known)
 
 
 def _with_biases(rows: pl.DataFrame) -> Floats:

@@ -1,22 +1,22 @@
 """Groups of numeric ranking features.
 
 The signal `name` is the query `sql/signals/<name>.sql`, or a function here that yields such results:
-`candidate` and feature columns. A missing row or a null is a zero.
+feature columns, keyed by `candidate` or by `request`. A missing row or a null is a zero.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
-from recsys.common.arrays import Columns, Floats
+from recsys.common.arrays import Array, Columns
 from recsys.common.registry import Registry
 from recsys.models.context import Context
+from recsys.models.rankers.encoder import Rows
 from recsys.pipeline.channels import content, taste
 from recsys.pipeline.signals import channels, factors
 from recsys.pipeline.signals.vectors import scored_in
-from recsys.warehouse.engine.scripts import schema_of, scripts
+from recsys.search.vectors import Vectors
+from recsys.warehouse.engine.scripts import in_folder
 
 Signal = Callable[[Context], Iterator[Columns]]
 
@@ -27,7 +27,7 @@ def _query(script: str) -> Signal:
 
 SIGNALS: Registry[Signal] = Registry(
     "signal",
-    {name.partition(".")[2]: _query(name) for name in scripts() if schema_of(name) == "signals"}
+    {name: _query(f"signals.{name}") for name in in_folder("signals")}
     | {
         "channels": channels.features,
         "taste": scored_in(taste.space, "signals.taste"),
@@ -37,23 +37,24 @@ SIGNALS: Registry[Signal] = Registry(
 )
 
 
-@dataclass(frozen=True)
-class Rows:
-    """Pairs to score: `pairs` has their request, user_key and item_key, and `features` is [pairs, names]."""
-
-    pairs: pl.DataFrame
-    names: list[str]
-    features: Floats
-
-
 def candidate_rows(context: Context) -> Rows:
     """The features of the batch's candidates, in candidate order."""
-    pairs = context.session.read("work.candidates")[["request", "user_key", "item_key"]]
+    pairs = context.session.read("batch.candidates")[["request", "user_key", "item_key"]]
     parts = [part for name in context.settings.ranker.signals for part in SIGNALS[name](context)]
-    names = [name for part in parts for name in part if name != "candidate"]
+    names = [name for part in parts for name in part if name not in ("candidate", "request")]
     columns = np.zeros((len(names), len(pairs)), np.float32)
+    rows: Array | slice
     for part in parts:
-        candidates = part.pop("candidate").astype(np.intp)
+        if "candidate" in part:
+            candidates, rows = part.pop("candidate").astype(np.intp), slice(None)
+        else:
+            candidates, rows = _of_requests(part.pop("request"), pairs["request"].to_numpy())
         for name, values in part.items():
-            columns[names.index(name)][candidates] = np.ma.filled(values, 0)
+            columns[names.index(name)][candidates] = np.ma.filled(values, 0)[rows]
     return Rows(pairs, names, columns.T)
+
+
+def _of_requests(listed: Array, requests: Array) -> tuple[Array, Array]:
+    """The candidates whose request is listed, and the row of that request for each."""
+    rows = Vectors(listed, np.zeros((len(listed), 0), np.float32)).positions(requests)
+    return np.flatnonzero(rows >= 0), rows[rows >= 0]

@@ -9,7 +9,7 @@ from recsys.pipeline.channels.content import factor_space
 
 def features(context: Context) -> Iterator[Columns]:
     space = factor_space(context)
-    candidates = context.session.read("work.candidates").select("candidate", "request", "item_key")
+    candidates = context.session.read("batch.candidates").select("candidate", "request", "item_key")
     for name, vectors, key in (("mf_user", space.requests, "request"), ("mf_item", space.items, "item_key")):
         rows = vectors.positions(candidates[key])
         columns = {

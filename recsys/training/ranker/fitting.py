@@ -1,4 +1,4 @@
-"""Fits the ranker on lists from the audit recall model, which has not learned from their labels."""
+"""Fits the ranker on lists from the earlier recall model, which has not learned from their labels."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,9 +10,9 @@ from recsys.batch.cluster import Cluster
 from recsys.common.progress import log
 from recsys.models.context import Context
 from recsys.models.rankers import RANKERS
-from recsys.models.rankers.encoder import Encoder
-from recsys.pipeline.signals import Rows
-from recsys.pipeline.stages import EVERYTHING, TRAIN, VALIDATION, Candidates
+from recsys.models.rankers.encoder import Encoder, Rows
+from recsys.pipeline import EVERYTHING, TRAIN, VALIDATION, Candidates
+from recsys.pipeline.parameters import Holdout
 from recsys.settings import Settings
 from recsys.training.ranker.lists import training_lists, validation_rows
 from recsys.training.ranker.task import RankingTask, validation_accuracy
@@ -25,8 +25,8 @@ MOST_VALIDATION_REQUESTS = 8000
 def validation_requests(session: Session, settings: Settings) -> pl.DataFrame:
     """The requests that the ranker is judged by. Their targets become `fit.validation_targets`."""
     if settings.holdout:
-        session.set(target_split=VALIDATION, all_targets=False)
-        requests, targets = session.query("scope.holdout_requests"), session.read("scope.holdout_targets")
+        session.set(Holdout(VALIDATION))
+        requests, targets = session.query("intake.holdout_requests"), session.read("intake.holdout_targets")
         requests = requests.gather_every(len(requests) // MOST_VALIDATION_REQUESTS + 1)
     else:
         requests, targets = session.read("fit.requests").filter("for_validation"), session.read("fit.labels")
@@ -51,16 +51,16 @@ class RankingData:
 
 
 def ranking_data(
-    audit: Context, served: Context, to_validate: pl.DataFrame, cluster: Cluster | None = None
+    earlier: Context, served: Context, to_validate: pl.DataFrame, cluster: Cluster | None = None
 ) -> RankingData:
     session, settings = served.session, served.settings
     by_time = session.row("meta.log")["split"] == "time"
     last_split = TRAIN if settings.holdout else EVERYTHING
     log.info("Making the ranker's lists")
     to_learn = session.read("fit.requests").filter(for_validation=False)
-    lists, counts = training_lists(audit, last_split, to_learn, cluster)
-    # A serving model has learned from everything, so only the audit model can be validated in its place.
-    judged = Candidates(served if settings.holdout else audit, EVERYTHING if by_time else last_split)
+    lists, counts = training_lists(earlier, last_split, to_learn, cluster)
+    # A serving model has learned from everything, so only the earlier model can be validated in its place.
+    judged = Candidates(served if settings.holdout else earlier, EVERYTHING if by_time else last_split)
     return RankingData(lists, counts, *validation_rows(judged, to_validate))
 
 

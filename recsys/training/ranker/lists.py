@@ -9,8 +9,10 @@ import polars as pl
 
 from recsys.batch.cluster import Cluster
 from recsys.models.context import Context
-from recsys.pipeline.signals import Rows, candidate_rows
-from recsys.pipeline.stages import Candidates
+from recsys.models.rankers.encoder import Rows
+from recsys.pipeline import Candidates
+from recsys.pipeline.signals import candidate_rows
+from recsys.requests import Requests
 from recsys.settings import Settings
 from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import RecsysError
@@ -43,15 +45,14 @@ def training_lists(
 def validation_rows(candidates: Candidates, requests: pl.DataFrame) -> tuple[Rows, pl.DataFrame]:
     """The candidates of these requests, and the popularity baseline's (request, item_key, score) for them."""
     parts, baselines = [], []
-    for _ in candidates.batches(requests, "Validation"):
+    for batch in candidates.batches(Requests(requests), "Validation"):
         parts.append(candidate_rows(candidates.context))
-        candidates.add_baselines(["popular"])
-        baselines.append(candidates.session.read("work.baselines"))
+        baselines.append(candidates.baselines(batch, ["popular"]))
     return _concatenate(parts), pl.concat(baselines)
 
 
 def _labelled(candidates: Candidates, requests: pl.DataFrame) -> Iterator[Rows]:
-    for _ in candidates.batches(requests, "Training lists"):
+    for _ in candidates.batches(Requests(requests), "Training lists"):
         rows = candidate_rows(candidates.context)
         labelled = candidates.session.query("fit.labelled_candidates")
         kept = labelled["has_positive"].fill_null(value=False)
@@ -70,7 +71,9 @@ def _write_labelled(
 
 
 def _read_labelled(files: Iterable[Path]) -> Rows:
-    rows = pl.read_parquet(list(files), glob=False).sort("request", maintain_order=True)
+    rows = pl.read_parquet(list(files), glob=False, hive_partitioning=False).sort(
+        "request", maintain_order=True
+    )
     features = [column for column in rows.columns if column.startswith(FEATURE)]
     return Rows(
         rows.drop(features), [name.removeprefix(FEATURE) for name in features], rows[features].to_numpy()

@@ -9,8 +9,7 @@ import polars as pl
 from recsys.common.arrays import Floats
 from recsys.common.progress import log
 from recsys.models.context import Context
-from recsys.models.rankers.encoder import Encoder
-from recsys.pipeline.signals import Rows
+from recsys.models.rankers.encoder import Encoder, Rows
 from recsys.warehouse.engine.session import Session
 
 

@@ -10,6 +10,7 @@ from recsys.models.rankers import RANKERS
 from recsys.models.rankers.encoder import Encoder
 from recsys.pipeline.channels import CHANNELS
 from recsys.pipeline.signals import SIGNALS, candidate_rows
+from recsys.requests import NO_RULES, Rules
 from recsys.training.recall import supply
 from support.logs import QUICK
 from support.tables import candidates_of, close_to, proposals, rows, run_batch
@@ -35,13 +36,14 @@ def test_channel(name, live, model):
         session = candidates.session
         for table in CHANNELS[name].fits:
             supply(candidates.context, table)
-        run_batch(candidates)
-        scores = (CHANNELS[name].scores or (lambda _: session.query(f"channels.{name}")))(candidates.context)
-        assert scores.columns == ["request", "item_key", "score"]
+        rules = Rules(seeds=["5"]) if name.startswith("alike") else NO_RULES
+        run_batch(candidates, rules=rules)
+        scores = session.read("batch.proposals")
+        assert scores.columns == ["request", "item_key", "score", "part"]
         assert scores["score"].cast(pl.Float64).is_finite().all(ignore_nulls=False)
         assert scores.select("request", "item_key").is_unique().all()
 
-        found = session.read("work.recall").sort("request", "rank")
+        found = session.read("batch.recall").sort("request", "rank")
         assert found["rank"].max() == QUOTA
         proposed = set(found.select("request", "item_key").rows())
         assert proposed & set(seen) == (proposed if repeats else set())
@@ -50,7 +52,7 @@ def test_channel(name, live, model):
             assert own.equals(own.sort("score", "item_key", descending=[True, False]))
 
         together, request = proposals(session), found["request"][-1]
-        run_batch(candidates, request)
+        run_batch(candidates, request, rules=rules)
         assert proposals(session) == close_to(row for row in together if row[0] == request)
 
 
@@ -60,7 +62,8 @@ def test_signal(name, live, model):
         run_batch(candidates)
         together = candidate_rows(candidates.context)
         for columns in SIGNALS[name](candidates.context):
-            assert len(set(columns["candidate"])) == len(columns["candidate"])
+            keys = columns["candidate" if "candidate" in columns else "request"]
+            assert len(set(keys)) == len(keys)
         assert together.features.shape == (len(together.pairs), len(set(together.names)))
         assert np.isfinite(together.features).all()
         assert together.features.any()

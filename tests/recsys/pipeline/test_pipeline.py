@@ -5,7 +5,7 @@ import pytest
 
 from recsys import Recsys, RecsysError
 from recsys.models.folder import ModelStore
-from recsys.pipeline.stages import TRAIN, Pipeline
+from recsys.pipeline import TRAIN, Pipeline
 from recsys.settings import Diversity
 from support.tables import candidates_of, rows, run_batch
 
@@ -26,4 +26,4 @@ def test_a_strict_diversity_rule_that_cannot_be_met_is_an_error(trained):
     with candidates_of(trained, {}) as candidates:
         model = replace(model, manifest=model.manifest.model_copy(update={"settings": settings}))
         with pytest.raises(RecsysError, match="No candidate meets the diversity rules"):
-            run_batch(Pipeline(candidates.session, model, TRAIN, 20))
+            run_batch(Pipeline(candidates.session, model, TRAIN), k=20)

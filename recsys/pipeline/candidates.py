@@ -1,0 +1,94 @@
+"""The first half of the path: from a batch of requests to its candidates."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import get_args
+
+import polars as pl
+
+from recsys.common.parallel import one_blas_thread
+from recsys.common.progress import track
+from recsys.models.context import Context
+from recsys.pipeline import batching
+from recsys.pipeline.channels import CHANNELS
+from recsys.pipeline.parameters import Channels, Cursors, Moment, Visibility
+from recsys.pipeline.rule_book import RuleBook
+from recsys.requests import Requests, Rules, Terms
+from recsys.settings import UserGroup
+from recsys.warehouse.engine.scripts import scripts
+
+BASELINE_LENGTH = 100
+_NOTHING_FOUND = pl.DataFrame(schema=["request", "item_key", "score", "channel_index"])
+
+
+class Candidates:
+    """Sets a batch up and runs its vector searches. A table of `batch/` is built when it is read."""
+
+    def __init__(self, context: Context, last_split: int) -> None:
+        self.context, self.session, self.last_split = context, context.session, last_split
+        recall = context.settings.recall
+        self.channel_names = list(dict.fromkeys([*recall.channels, *CHANNELS]))
+        # The merge has a last place for probes. Size 1 leaves the turns of the model's channels as they are.
+        sizes = [recall.size_of(name) if name in recall.channels else 1 for name in self.channel_names] + [1]
+        groups = [list(map(str, recall.groups.get(name, get_args(UserGroup)))) for name in self.channel_names]
+        context.mount()
+        self.session.set(context.settings.sql_parameters())
+        self.session.set(Visibility(last_split))
+        self.session.set(Channels(self.channel_names, sizes, groups, 1 << len(self.channel_names)))
+        self.rules = RuleBook(self.session, context.settings, self.channel_names)
+        self._extras: set[str] = {"batch.own_events", "batch.probes"}
+
+    def batches(self, requests: Requests, description: str) -> Iterator[Requests]:
+        """Stop at each batch of some requests, whose rows have the columns of `intake.located`."""
+        self.rules.expire_predicates()
+        for rows in track(list(batching.cut(self.session, requests)), description):
+            batch = replace(requests, rows=rows)
+            self.process(batch)
+            yield batch
+
+    def process(self, batch: Requests) -> None:
+        self.recall(batch)
+
+    def recall(self, batch: Requests) -> None:
+        """Make these requests the batch, and let the channels that they use propose items."""
+        quotas = self.take(batch)["quotas"].to_list()
+        used = {
+            index: name for index, name in enumerate(self.channel_names) if any(own[index] for own in quotas)
+        }
+        with one_blas_thread():
+            found = [
+                search(self.context, index).with_columns(channel_index=index)
+                for index, name in used.items()
+                if (search := CHANNELS[name].search)
+            ]
+        self.session.put("batch.matches", pl.concat(found or [_NOTHING_FOUND], how="vertical_relaxed"))
+        queries = {index: f"channels.{name}" for index, name in used.items()}
+        parts = {index: name if name in scripts() else "batch.own_matches" for index, name in queries.items()}
+        self.session.unite("batch.proposals", parts)
+
+    def baselines(self, batch: Requests, channels: Sequence[str]) -> pl.DataFrame:
+        """Recall for the same requests with these channels alone. This replaces the batch."""
+        terms = Terms(BASELINE_LENGTH, Rules(channels=channels))
+        self.recall(replace(batch, terms=[terms] * len(batch.terms)))
+        return self.session.read("batch.recall")
+
+    def take(self, batch: Requests) -> pl.DataFrame:
+        """Make these requests the batch. Returns their rows of `batch.members`."""
+        session, rows = self.session, batch.rows
+        members = rows.hstack(self.rules.apply(batch))
+        cursors = sorted(set(rows["last_seq"]))
+        session.set(Cursors(cursors, cursors[0], cursors[-1]))
+        ticks = session.read("moment.ticks")
+        votes = dict(zip(ticks["last_seq"], ticks["last_vote"], strict=True))
+        hours = [time.replace(minute=0, second=0, microsecond=0) for time in rows["shown_at"]]
+        last_time = max(hours) + timedelta(hours=1, microseconds=-1)
+        session.set(Moment(min(votes.values()), min(hours), last_time, self.rules.diversity_attributes))
+        members = members.hstack([pl.Series("last_vote", [votes[cursor] for cursor in rows["last_seq"]])])
+        session.put("batch.members", members)
+        for table in self._extras - batch.extras.keys():
+            session.empty(table)
+        for table, extra in batch.extras.items():
+            session.put(table, extra.filter(pl.col("request").is_in(rows["request"].implode())))
+        self._extras = set(batch.extras)
+        return members

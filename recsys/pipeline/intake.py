@@ -1,0 +1,134 @@
+"""Places requests in the warehouse: their users' keys, their cursors and their own events."""
+
+import logging
+from dataclasses import replace
+
+import polars as pl
+
+from recsys.common.progress import log
+from recsys.models.folder import Model
+from recsys.models.lineage import require_this_log
+from recsys.pipeline.batching import FEW_REQUESTS
+from recsys.requests import Requests, Terms, clock
+from recsys.requests.arguments import ANONYMOUS
+from recsys.warehouse.engine.session import Session
+from recsys.warehouse.errors import RecsysError
+from recsys.warehouse.ingest.readers.spelling import as_stored
+
+# Up to this many past times are looked up one by one. For more, the whole span between them is read.
+FEW_TIMES = 100
+_RULES_OF_IDS = ("allow", "deny", "seeds")
+
+
+class Intake:
+    def __init__(self, session: Session, model: Model) -> None:
+        self._session, self._model = session, model
+        self.summary = session.row("features.summary")
+        self._clock_spans: list[tuple[object, object]] | None = None
+
+    def locate(self, requests: Requests) -> Requests:
+        """The same requests as rows of `intake.located`, in the order of their cursors."""
+        session, events = self._session, requests.extras.get("intake.events")
+        session.memo("lineage", [], lambda: require_this_log(session, self._model))
+        if requests.rows.is_empty():
+            raise RecsysError("There are no requests to answer.")
+        session.plan_lightly(len(requests.rows) <= FEW_REQUESTS)
+        timed = self._timed(requests.rows, events)
+        self._supply_clock(
+            timed["as_of"] if events is None else pl.concat([timed["as_of"], events["occurred_at"]])
+        )
+        session.put("intake.requests", as_stored(session, timed, "user"))
+        extras = {} if events is None else {"batch.own_events": self._placed(events)}
+        located = Requests(session.read("intake.located"), self._respelled(requests), extras)
+        self._check(located)
+        return located
+
+    def _timed(self, rows: pl.DataFrame, events: pl.DataFrame | None) -> pl.DataFrame:
+        """The rows of `intake.requests`."""
+        now = clock.now()
+        is_needed = rows["as_of"].has_nulls()
+        default = pl.lit(clock.model_time(self._session, self.summary["last_at"], now) if is_needed else now)
+        if events is not None:
+            # On a historical log, a visitor's own events move the request's time, up to the real one.
+            latest = events.group_by("request_id").agg(pl.col("occurred_at").max())
+            rows = rows.join(latest, "request_id", "left", maintain_order="left")
+            default = pl.max_horizontal(default, "occurred_at").clip(upper_bound=now)
+        given = pl.col("as_of")
+        return rows.with_row_index("request").with_columns(
+            as_of=given.fill_null(default), shown_at=given.fill_null(now), is_now=given.is_null()
+        )
+
+    def _supply_clock(self, times: pl.Series) -> None:
+        past = sorted({time for time in times if time and time < self.summary["last_at"]})
+        spans = [(time, time) for time in past] if len(past) <= FEW_TIMES else [(past[0], past[-1])]
+        if spans != self._clock_spans:
+            session = self._session
+            end = session.select(
+                "select last_at as occurred_at, events::integer as last_seq from features.summary"
+            )
+            parts = [session.query("intake.clock_span", earliest=first, latest=last) for first, last in spans]
+            session.put("intake.clock", pl.concat([*parts, end]))
+            self._clock_spans = spans
+
+    def _placed(self, given: pl.DataFrame) -> pl.DataFrame:
+        self._session.put("intake.events", as_stored(self._session, given, "item"))
+        events = self._session.read("intake.placed_events")
+        for item_id, fault in events.drop_nulls("fault").select("item_id", "fault").head(1).rows():
+            raise RecsysError(f"The request's event on the item {item_id!r} has {fault}.")
+        if len(unknown := events.filter(pl.col("item_key").is_null())["item_id"]):
+            log.info("Left out %d events on items not in the warehouse, such as %r", len(unknown), unknown[0])
+        return events.drop_nulls("item_key")
+
+    def _respelled(self, requests: Requests) -> list[Terms]:
+        """The terms, with their item ids as the warehouse spells them."""
+        lists = [
+            {name: getattr(rules, name) for name in _RULES_OF_IDS if getattr(rules, name)}
+            for _, rules in requests.terms
+        ]
+        given = pl.Series(
+            "item_id", list({item for own in lists for ids in own.values() for item in ids}), pl.String
+        )
+        if given.is_empty():
+            return list(requests.terms)
+        stored = as_stored(self._session, given.to_frame(), "item")["item_id"]
+        report_unknown_ids(self._session, stored, "item")
+        if stored.equals(given):
+            return list(requests.terms)
+        spelling = dict(zip(given, stored, strict=True))
+        return [
+            Terms(k, replace(rules, **{name: [spelling[item] for item in ids] for name, ids in own.items()}))  # type: ignore[arg-type]
+            for (k, rules), own in zip(requests.terms, lists, strict=True)
+        ]
+
+    def _check(self, located: Requests) -> None:
+        rows, learned_until = located.rows, self._model.manifest.learned_until
+        if early := (rows["as_of"] < learned_until).sum():
+            log.info(
+                "%d of %d requests predate the last event that the model learned from (%s), "
+                "so it knows their future",
+                early,
+                len(rows),
+                learned_until,
+            )
+        if not rows["user_key"].has_nulls():
+            return
+        personal = [number for number, (_, rules) in enumerate(located.terms) if not rules.channels]
+        strangers = rows.filter(pl.col("user_key").is_null(), pl.col("rule_set").is_in(personal))
+        for events in located.extras.values():
+            strangers = strangers.join(events, "request", "anti")
+        users = strangers["user_id"].fill_null(ANONYMOUS)
+        if len(users) and not self._model.settings.cold_start:
+            raise RecsysError(
+                f"The user {users[0]!r} is not in the warehouse. "
+                'List the known ones with: recsys sql "select user_id from features.users"'
+            )
+        if len(users):
+            log.info("Cold start for users not in the warehouse: %d, such as %r", users.n_unique(), users[0])
+
+
+def report_unknown_ids(session: Session, ids: pl.Series, entity: str) -> None:
+    """Say if some ids of users or items are not in the warehouse."""
+    if log.isEnabledFor(logging.INFO):
+        unknown = session.query("intake.unknown_ids", ids=ids.unique().to_list(), entity=entity)["id"]
+        if len(unknown):
+            log.info("%d %s ids are not in the warehouse, such as %r", len(unknown), entity, unknown[0])

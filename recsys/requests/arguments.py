@@ -1,0 +1,66 @@
+"""Reads the arguments of a call, which may be values, files or data frames."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeGuard, TypeVar, cast
+
+from recsys.requests.clock import Time, utc
+from recsys.requests.ids import Id, as_text
+from recsys.requests.request import Event, Request
+from recsys.requests.rules import Match, Rules
+from recsys.requests.tables import Requests, Terms
+from recsys.warehouse.engine.session import Session
+from recsys.warehouse.ingest.readers import Source, read_ids, read_own_events, read_requests
+
+T = TypeVar("T")
+Ids = str | os.PathLike[str] | Sequence[Id]
+Events = Source | Sequence[Event | Id]
+ANONYMOUS = "anonymous"
+
+
+def one_request(user: Id | None, events: Events | None, as_of: Time | None, terms: Terms) -> Requests:
+    given = () if events is None else events
+    own = given if is_list(given) else [Event(*row) for row in read(read_own_events, given).rows()]
+    return Requests.of(
+        [Request(user, own)], terms, utc(as_of), [ANONYMOUS if user is None else as_text(user)]
+    )
+
+
+def many_requests(source: Source | Sequence[Request | Id], as_of: Time | None, terms: Terms) -> Requests:
+    if not is_list(source):
+        return Requests.from_rows(read(read_requests, source), terms, utc(as_of))
+    requests = [entry if isinstance(entry, Request) else Request(entry) for entry in source]
+    return Requests.of(requests, terms, utc(as_of))
+
+
+def gather_rules(
+    where: str | None,
+    match: Match | None,
+    allow: Ids | None = None,
+    deny: Ids = (),
+    max_run: Mapping[str, int] | None = None,
+) -> Rules:
+    return Rules(where, None if allow is None else _ids(allow), _ids(deny), match or {}, max_run or {})
+
+
+def is_list(given: object) -> TypeGuard[Sequence[Any]]:
+    return isinstance(given, Sequence) and not isinstance(given, str)
+
+
+def read(reader: Callable[[Session, Any], T], source: object) -> T:
+    with Session() as session:
+        return reader(session, expanded(source))
+
+
+def expanded(given: T) -> T:
+    """A path with its `~` expanded, as a shell would. Anything else is returned as it is."""
+    location: Any = given
+    if isinstance(location, str | os.PathLike) and os.fspath(location).startswith("~"):
+        # Unlike Path's method, this leaves a name such as `~draft.csv` alone.
+        location = os.path.expanduser(location)  # noqa: PTH111
+    return cast("T", location)
+
+
+def _ids(source: Ids) -> Sequence[Id]:
+    return read(read_ids, Path(source)) if isinstance(source, str | os.PathLike) else source

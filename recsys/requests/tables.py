@@ -1,0 +1,65 @@
+"""Requests as tables, so that any mix of them can share a batch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+import polars as pl
+
+from recsys.requests.clock import utc
+from recsys.requests.ids import as_text, several
+from recsys.requests.request import Event, Request
+from recsys.requests.rules import NO_RULES, Rules
+from recsys.settings import MAX_K
+from recsys.warehouse.errors import RecsysError
+
+_TIME = pl.Datetime("us")
+_ROWS = pl.Schema({"request_id": pl.String, "user_id": pl.String, "as_of": _TIME, "rule_set": pl.Int32})
+_EVENTS = pl.Schema(
+    {"request_id": pl.String, "place": pl.Int32, "item_id": pl.String}
+    | {"rating": pl.Float64, "occurred_at": _TIME, "event_type": pl.String}
+)
+
+
+class Terms(NamedTuple):
+    k: int = 20
+    rules: Rules = NO_RULES
+
+
+@dataclass(frozen=True)
+class Requests:
+    rows: pl.DataFrame
+    """One for each request. Its `rule_set` is the index of its terms."""
+    terms: Sequence[Terms] = (Terms(1),)
+    extras: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    """Rows that belong to single requests, such as their own events, by the table that they go to."""
+
+    def __post_init__(self) -> None:
+        for k, _ in self.terms:
+            if not 1 <= k <= MAX_K:
+                raise RecsysError(f"k must be from 1 to {MAX_K}, not {k}.")
+
+    @classmethod
+    def of(
+        cls, requests: Sequence[Request], terms: Terms, as_of: datetime | None = None, ids: Sequence[str] = ()
+    ) -> "Requests":
+        """`terms` and `as_of` are those of the call. Without `ids`, requests are numbered from 1."""
+        rows, events, rule_sets = [], [], {terms: 0}
+        for request_id, request in zip(ids or map(str, range(1, len(requests) + 1)), requests, strict=True):
+            own = Terms(terms.k if request.k is None else request.k, terms.rules & request.rules)
+            user_id = None if request.user_id is None else as_text(request.user_id)
+            rule_set = rule_sets.setdefault(own, len(rule_sets))
+            rows.append((request_id, user_id, utc(request.as_of) or as_of, rule_set))
+            for place, given in enumerate(several(request.events)):
+                event = given if isinstance(given, Event) else Event(given)
+                cells = as_text(event.item_id), event.rating, utc(event.occurred_at), event.event_type
+                events.append((request_id, place, *cells))
+        extras = {"intake.events": pl.DataFrame(events, _EVENTS, orient="row")} if events else {}
+        return cls(pl.DataFrame(rows, _ROWS, orient="row"), list(rule_sets), extras)
+
+    @classmethod
+    def from_rows(cls, rows: pl.DataFrame, terms: Terms, as_of: datetime | None = None) -> "Requests":
+        """From rows of (request_id, user_id, as_of) that all have the terms of the call."""
+        time = pl.coalesce("as_of", pl.lit(as_of, _TIME))
+        return cls(rows.with_columns(as_of=time, rule_set=0), [terms])

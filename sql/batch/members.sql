@@ -1,0 +1,7 @@
+-- One row per request of the batch, with its cursors and what its rules come to. `quotas` has a number of
+-- items for each of `$channel_names`, and `max_runs` a longest run for each of `$diversity_attributes`.
+create or replace table batch.members (
+    request integer, request_id varchar, user_id varchar, user_key integer, as_of timestamp,
+    shown_at timestamp, last_seq integer, own_last_seq integer, last_vote integer, rule_set integer,
+    k integer, pool integer, is_ranked boolean, quotas integer[], max_runs integer[]
+);

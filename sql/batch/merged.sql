@@ -1,0 +1,9 @@
+-- One row per request and proposed or probed item, in merge order. `source_bits` has a bit for each channel
+-- that proposed it. Probes come last, as if from a channel whose bit is `$probe_bit`.
+with offers as (
+    select request, item_key, rank, channel_index from batch.recall
+    union all
+    select request, item_key, 1000000 as rank, len($channel_names) as channel_index from batch.probes
+)
+
+select * from stages.snake_merge('offers', $channel_sizes, 1000000);

@@ -1,0 +1,8 @@
+-- One row per request and merged candidate: the diversified places, then the others in ranked order.
+select
+    ranked.*,
+    row_number() over (partition by ranked.request order by picks.place nulls last, ranked.ranked_rank)
+        as rank,
+    coalesce(picks.relaxed, false) as relaxed
+from batch.ranked
+left join batch.picks on ranked.request = picks.request and ranked.ranked_rank = picks.rank;

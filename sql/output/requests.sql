@@ -1,4 +1,0 @@
--- The batch's rows of stages.requests.
-select request_id, user_id, as_of, user_group, history_length, shown_at
-from work.requests
-order by request;

@@ -1,8 +1,0 @@
--- The rows of features.timeline that the trending windows of the requests in `scope.sharded` can reach.
-with earliest as (
-    select coalesce(max(votes), 0) as votes from features.timeline
-    where seq = (select min(sharded.last_seq) from scope.sharded)
-)
-
-select * from features.timeline
-where votes >= (select earliest.votes from earliest) - 2 * list_max($recall_windows);

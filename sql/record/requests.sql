@@ -1,0 +1,4 @@
+-- The batch's rows of stages.requests.
+select request_id, user_id, as_of, user_group, history_length, shown_at
+from batch.requests
+order by request;

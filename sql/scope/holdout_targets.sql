@@ -1,4 +1,0 @@
--- One row per held-out event of one split. A user has one request, numbered by the user's key.
-create or replace table scope.holdout_targets as
-select user_key as request, *, liked or $all_targets as is_target
-from features.holdout_targets($target_split, $repeats);

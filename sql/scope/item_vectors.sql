@@ -1,6 +1,0 @@
--- One row per item that has a retriever vector: its direction as a unit `vector`, its length and its bias.
-create or replace table scope.item_vectors as
-select catalogue.item_key, item_vectors.vector, item_vectors.length, item_vectors.bias
-from scope.catalogue
-inner join model.item_vectors using (item_code)
-order by catalogue.item_key;
