@@ -107,10 +107,15 @@ def time_channels(folder: Path, model: Model) -> None:
             for table in sorted(frozen_tables(candidates.context)):
                 supply(candidates.context, table)
             fitted = time.perf_counter()
-            list(candidates.batches(requests, name))
+            for _ in candidates.batches(requests, name):
+                session.need("batch.recall")
             answer = time.perf_counter() - fitted
         rows.append(
-            {"channel": name, "fit seconds": fitted - start, f"seconds for {len(requests)} requests": answer}
+            {
+                "channel": name,
+                "fit seconds": fitted - start,
+                f"seconds for {len(requests.rows)} requests": answer,
+            }
         )
     print_table(rows)
 

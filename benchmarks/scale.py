@@ -16,9 +16,10 @@ from measure import RECSYS, Measured, measure, print_table, recsys
 
 from recsys import Recsys
 from recsys.models.folder import ModelStore
+from recsys.pipeline import Pipeline
 from recsys.pipeline.channels import CHANNELS
-from recsys.pipeline.recommender import Recommender
-from recsys.requests.request import Asked, gather_rules, many_requests
+from recsys.requests import Rules, Terms
+from recsys.requests.arguments import many_requests
 from recsys.search.exact import among, products
 from recsys.warehouse.engine.session import Session
 from recsys.warehouse.store import Warehouse
@@ -114,20 +115,23 @@ def many_items(folder: Path) -> None:
     if not warehouse.exists():
         times = {"build-features": build(generated(folder, "items"), warehouse)}
         print_table(as_rows(times | {"train --minutes 6": recsys(warehouse, "train", "--minutes", 6)}, {}))
-    asked = many_requests(sample(warehouse, "user", 200), None)
+    users = sample(warehouse, "user", 200)
     with Session() as session, Warehouse(warehouse).reading(session):
-        recommender = Recommender(session, ModelStore(warehouse / "models").load(None))
-        print_table([index_recall(recommender, asked, where) for where in (None, "year >= 2000")])
+        pipeline = Pipeline(session, ModelStore(warehouse / "models").load(None))
+        print_table([index_recall(pipeline, users, where) for where in (None, "year >= 2000")])
     print_table(single_requests(warehouse))
 
 
-def index_recall(recommender: Recommender, asked: Asked, where: str | None) -> dict[str, object]:
+def index_recall(pipeline: Pipeline, users: list[str], where: str | None) -> dict[str, object]:
     """The share of each channel's exact best 100 that its index finds. An equal score counts as found."""
-    session, context = recommender.session, recommender.pipeline.context
-    lists = recommender.recommend(asked, 20, gather_rules(where))
+    session, context = pipeline.session, pipeline.context
+    lists = pipeline.answer(many_requests(users, None, Terms(100, Rules(where))))
     offered, seen = session.read("moment.offered")["item_key"], session.read("batch.excluded")
-    row: dict[str, object] = {"filter": where or "none", "items": len(offered), "mean list": len(lists) / 200}
-    session.set(quota=100)
+    row: dict[str, object] = {
+        "filter": where or "none",
+        "items": len(offered),
+        "mean list": len(lists.filter(pl.col("rank") <= 20)) / 200,
+    }
     for name in ("retriever", "taste", "content_neighbours"):
         space = CHANNELS[name].space(context)
         queries, vectors, rows = space.requests.values, space.items.values, space.items.positions(offered)
@@ -136,7 +140,8 @@ def index_recall(recommender: Recommender, asked: Asked, where: str | None) -> d
             {"request": space.requests.keys[pairs[0]], "score": products(queries, vectors, pairs)}
         )
         floors = exact.group_by("request").agg(floor=pl.col("score").top_k(100).min())
-        found = space.recall(session).join(floors, "request").filter(pl.col("score") >= pl.col("floor"))
+        found = space.recall(context, pipeline.channel_names.index(name))
+        found = found.join(floors, "request").filter(pl.col("score") >= pl.col("floor"))
         row[name] = found.group_by("request").len()["len"].clip(0, 100).sum() / (100 * len(floors))
     return row
 

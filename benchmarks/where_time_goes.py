@@ -8,22 +8,24 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from interfaces import sample
 from measure import print_table
 
 from recsys import Recsys
 from recsys.models.network import Network
-from recsys.search.neighbours import Space
+from recsys.pipeline.channels.space import Space
 from recsys.warehouse.engine.session import Session
 from recsys.warehouse.runs import RunRecorder
 
 PARTS = {
     "batch.recall": "SQL: channels, filters and cut",
-    "batch.merged": "SQL: merge",
+    "batch.candidates": "SQL: merge",
     "batch.reranked": "SQL: rerank",
     "signals.": "SQL: ranking features",
-    "output.": "SQL: output",
+    "batch.final": "SQL: output",
+    "record.": "SQL: output",
     "": "SQL: histories and other tables",
 }
 
@@ -46,9 +48,18 @@ def watch(owner: type, method: str, part: str | None = None) -> None:
             took = time.perf_counter() - start
             seconds[name] += took - nested.pop()
             nested[-1] += took
-            calls[name] += 1
 
     setattr(owner, method, timed)
+
+
+def count_statements() -> None:
+    values = Session._values
+
+    def counted(*arguments: Any) -> dict[str, object]:
+        calls["statements"] += 1
+        return values(*arguments)
+
+    Session._values = counted
 
 
 def profile(call: Callable[[], object], times: int) -> dict[str, int]:
@@ -59,13 +70,14 @@ def profile(call: Callable[[], object], times: int) -> dict[str, int]:
         call()
     total = time.perf_counter() - start
     parts = dict(seconds) | {"Python, opening and closing": total - seconds.total(), "all": total}
-    statements = sum(count for name, count in calls.items() if name.startswith("SQL")) // times
+    statements = calls["statements"] // times
     return {name: round(1000 * value / times) for name, value in parts.items()} | {"statements": statements}
 
 
 def main(warehouse: Path) -> None:
-    for method in ("run", "query", "arrays", "select", "put", "combine"):
+    for method in ("need", "query", "arrays", "select", "put"):
         watch(Session, method)
+    count_statements()
     watch(Space, "recall", "Vector search")
     watch(Space, "score", "Vector search")
     watch(Network, "__call__", "Both networks")

@@ -11,7 +11,7 @@ from itertools import takewhile
 
 STORED_SCHEMAS = ("meta", "raw", "checks", "features", "stages", "eval")
 # Each is named for how long its tables last.
-SCRATCH_SCHEMAS = ("incoming", "fit", "model", "run", "intake", "moment", "batch", "scope")
+SCRATCH_SCHEMAS = ("incoming", "fit", "model", "run", "intake", "moment", "batch")
 # Queries that other files may read, but that are never kept as tables.
 QUERY_FOLDERS = ("record",)
 

@@ -50,9 +50,9 @@ class Session(Connection):
         self._held_files.close()
         super().close()
 
-    def set(self, group: object = None, **legacy: object) -> None:
+    def set(self, group: object) -> None:
         """Give the scripts' `$name` parameters the values of an object's fields."""
-        for name, value in (vars(group) if group else legacy).items():
+        for name, value in vars(group).items():
             if name not in self._parameters or self._parameters[name] != value:
                 self._parameters[name] = value
                 self._forget(name)
@@ -79,7 +79,7 @@ class Session(Connection):
 
     def select(self, sql: str, *values: object) -> pl.DataFrame:
         """The rows of a one-line query with a `?` for each value."""
-        return pl.DataFrame(self.db.sql(self._parsed(self._prepared(sql)[0].code)[0], params=values))
+        return self.query(sql, **{str(place): value for place, value in enumerate(values, 1)})
 
     def read(self, table: str) -> pl.DataFrame:
         if table in self._mounts and table not in self._made_from:  # Vectors need no copy in DuckDB.
@@ -97,10 +97,6 @@ class Session(Connection):
 
     def put(self, table: str, frame: pl.DataFrame) -> None:
         """Supply a table with those columns of a frame that its file declares."""
-        if table not in self._scripts:
-            self._execute(f"create or replace table {table} as from recsys_supplied", {}, frame)
-            self._mark_supplied(table)
-            return
         if table not in self._declared_columns:
             self._execute(self._script(table).code, {})
             declared = self.db.sql(f"from {table}")
@@ -139,7 +135,7 @@ class Session(Connection):
         if table in self._mounts:
             self._execute(f"create or replace table {table} as from recsys_supplied", {}, self.read(table))
             self._made_from[table] = set()
-        elif table in self._scripts:
+        else:
             script, sources = self._prepared(table)
             self._execute(f"create or replace table {table} as " * script.is_query + script.code, {})
             self._made_from[table] = sources
