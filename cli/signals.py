@@ -77,7 +77,7 @@ class Signals:
 def _interrupt_sessions() -> None:
     from duckdb import ConnectionException
 
-    from recsys.warehouse.engine.session import Session
+    from recsys.warehouse import Session
 
     for session in [found for found in gc.get_objects() if type(found) is Session]:
         with suppress(AttributeError, ConnectionException):  # It is not open yet, or no longer.

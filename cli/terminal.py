@@ -43,8 +43,8 @@ def choose_format(chosen: Format | None, output: Path | None, warehouse: Path | 
         if chosen is Format.PARQUET:
             raise RecsysError("Parquet is not text. Name a file for it with --output.")
         return chosen or Format.TABLE
+    from recsys.warehouse import Warehouse
     from recsys.warehouse.destinations import check_destination, ending, is_stream
-    from recsys.warehouse.store import Warehouse
 
     check_destination(output, Warehouse(warehouse.expanduser()) if warehouse else None)
     if form := chosen or ENDINGS.get(ending(output), Format.CSV if is_stream(output) else None):

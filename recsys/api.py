@@ -1,36 +1,34 @@
 """The public Python API."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from collections.abc import Set as AbstractSet
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set as AbstractSet
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from threading import RLock
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import polars as pl
 
 from recsys.batch.cluster import Cluster, Engine, cluster_for
 from recsys.batch.runs import BatchRun
-from recsys.common.progress import log
+from recsys.common import log
 from recsys.evaluation.compare import Comparison, compare
 from recsys.evaluation.evaluate import Evaluation, Protocol, evaluate, import_lists
 from recsys.evaluation.explain import Explanation, explain
 from recsys.evaluation.report import Report, report
-from recsys.evaluation.status import Status, status
-from recsys.models.folder import Model, ModelStore
-from recsys.models.inventory import list_models
+from recsys.evaluation.status import Status, list_models, status
+from recsys.models import Model, ModelStore
 from recsys.pipeline import Pipeline
 from recsys.pipeline.intake import report_unknown_ids
 from recsys.privacy.erasing import erase, sweep
 from recsys.privacy.user_export import export_user
-from recsys.requests import Likeness, Request, Requests, Terms, similar_to
+from recsys.requests import Likeness, Request, Requests, similar_to
 from recsys.requests.arguments import (
     Events,
-    Ids,
+    ListOptions,
     expanded,
-    gather_rules,
+    gather_terms,
     is_list,
     many_requests,
     one_request,
@@ -38,18 +36,14 @@ from recsys.requests.arguments import (
 )
 from recsys.requests.clock import Time, utc
 from recsys.requests.ids import Id, as_text, several
-from recsys.requests.rules import Match
 from recsys.serving.open_model import OpenModel
 from recsys.settings import load_settings, read_config
+from recsys.warehouse import RecsysError, Session, Source, Warehouse, as_stored, read_pairs
 from recsys.warehouse.adhoc import run_sql
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.export import export_run
 from recsys.warehouse.ingest.build import build_features
-from recsys.warehouse.ingest.readers import Source, read_ids, read_pairs
-from recsys.warehouse.ingest.readers.spelling import as_stored
+from recsys.warehouse.ingest.readers.requests import read_ids
 from recsys.warehouse.removal import remove_run
-from recsys.warehouse.store import Warehouse
 
 if TYPE_CHECKING:
     from recsys.serving.service import Service
@@ -129,24 +123,17 @@ class Recsys:
         requests: Source | Sequence[Request | Id] | None = None,
         all_users: bool = False,
         as_of: Time | None = None,
-        k: int = 20,
         model: str | None = None,
-        where: str | None = None,
-        match: Match | None = None,
-        allow: Ids | None = None,
-        deny: Ids = (),
-        max_run: Mapping[str, int] | None = None,
         record: bool | None = None,
         keep_features: bool = False,
         engine: Engine = "local",
         shared: Location | None = None,
         deliver: Callable[[pl.DataFrame], object] = lambda lists: None,
+        **options: Unpack[ListOptions],
     ) -> pl.DataFrame:
         """The best `k` items for one request (a `user`, its own `events` or both), for many, or for all.
 
-        `as_of` is the time of requests that have none. `where` is a SQL predicate over item attributes, and
-        `match` gives attributes the values of which an item needs one. `allow` and `deny` are item ids or a
-        file of them, and `max_run` maps attributes to their longest run.
+        `as_of` is the time of requests that have none, and `options` give their length (20) and rules.
         By default, a run is recorded for a table of requests and for all users.
         The `engine` "ray" shards the requests over a cluster, through a folder that its nodes have `shared`.
         `deliver` is given the lists as soon as they are made, before the run is recorded.
@@ -157,7 +144,7 @@ class Recsys:
                 "Ask for exactly one of a user (--user, --events or both), a file (--requests) "
                 "and everyone (--all)."
             )
-        terms, time = Terms(k, gather_rules(where, match, allow, deny, max_run)), utc(as_of)
+        terms, time = gather_terms(options), utc(as_of)
         given = one_request(user, events, time, terms) if is_single else None
         if requests is not None:
             given = many_requests(requests, time, terms)
@@ -182,13 +169,11 @@ class Recsys:
         item: Id,
         *,
         by: Likeness = "behaviour",
-        k: int = 20,
-        where: str | None = None,
-        match: Match | None = None,
         model: str | None = None,
+        **options: Unpack[ListOptions],
     ) -> pl.DataFrame:
         """The `k` items most like one item, by the cosine of their retriever vectors or content vectors."""
-        requests = Requests.of([similar_to(item, by)], Terms(k, gather_rules(where, match)))
+        requests = Requests.of([similar_to(item, by)], gather_terms(options))
         with self._pipeline(model) as pipeline:
             return pipeline.answer(requests).select("rank", "item_id", "title", "score")
 
@@ -199,18 +184,13 @@ class Recsys:
         *,
         events: Events | None = None,
         as_of: Time | None = None,
-        k: int = 20,
         model: str | None = None,
-        where: str | None = None,
-        match: Match | None = None,
-        allow: Ids | None = None,
-        deny: Ids = (),
-        max_run: Mapping[str, int] | None = None,
+        **options: Unpack[ListOptions],
     ) -> Explanation:
         """Why `recommend`, with the same arguments, shows an item or not. Without one, its whole list."""
         if user is None and events is None:
             raise RecsysError("Name a user (--user), some events (--events) or both.")
-        request = one_request(user, events, as_of, Terms(k, gather_rules(where, match, allow, deny, max_run)))
+        request = one_request(user, events, as_of, gather_terms(options))
         with self._pipeline(model) as pipeline:
             return explain(pipeline, request, None if item is None else as_text(item))
 
@@ -224,53 +204,37 @@ class Recsys:
         self,
         model: str | None = None,
         *,
-        with_validation_history: bool = False,
-        all_targets: bool = False,
         without: Sequence[str] = (),
         keep_features: bool = False,
+        **protocol: bool,
     ) -> Evaluation:
-        """Score a holdout model on the test split, perhaps `without` some channels, and record the run."""
+        """Score a holdout model on the test split, perhaps `without` some channels, and record the run.
+
+        Here and below, the `protocol` keywords are `with_validation_history` and `all_targets`.
+        """
         chosen = self._models.load(model, prefer_holdout=True)
-        protocol = Protocol(with_validation_history, all_targets)
-        return evaluate(self._warehouse, chosen, protocol, without, keep_features=keep_features)
+        return evaluate(self._warehouse, chosen, Protocol(**protocol), without, keep_features=keep_features)
 
     def import_lists(
-        self,
-        source: Source,
-        *,
-        name: str = "imported",
-        with_validation_history: bool = False,
-        all_targets: bool = False,
-        repeats: bool = False,
+        self, source: Source, *, name: str = "imported", repeats: bool = False, **protocol: bool
     ) -> Evaluation:
         """Record another tool's (user_id, item_id, rank or score) rows as a run, and score them."""
         if name in self._models.names():
             raise RecsysError(
                 f"{name!r} is the name of a model. Choose another --name for the imported lists."
             )
-        protocol = Protocol(with_validation_history, all_targets)
-        return import_lists(self._warehouse, expanded(source), name, protocol, repeats=repeats)
+        return import_lists(self._warehouse, expanded(source), name, Protocol(**protocol), repeats=repeats)
 
     def compare(
-        self,
-        a: int | str,
-        b: int | str,
-        *,
-        stage: str | None = None,
-        with_validation_history: bool = False,
-        all_targets: bool = False,
+        self, a: int | str, b: int | str, *, stage: str | None = None, **protocol: bool
     ) -> Comparison:
         """Paired differences between two runs. A holdout model stands for its evaluation, made if need be."""
-        return compare(
-            self._warehouse, self._models, a, b, stage, Protocol(with_validation_history, all_targets)
-        )
+        return compare(self._warehouse, self._models, a, b, stage, Protocol(**protocol))
 
-    def report(
-        self, model: str | None = None, *, with_validation_history: bool = False, all_targets: bool = False
-    ) -> Report:
+    def report(self, model: str | None = None, **protocol: bool) -> Report:
         """The tables of the report page. A holdout model is evaluated first, unless it has been."""
         chosen = self._models.load(model, prefer_holdout=True)
-        return report(self._warehouse, chosen, Protocol(with_validation_history, all_targets))
+        return report(self._warehouse, chosen, Protocol(**protocol))
 
     def features(self, pairs: Source) -> pl.DataFrame:
         """The as-of features of (user_id, item_id, as_of) rows: one row for each, in their order."""

@@ -20,7 +20,7 @@ from pydantic import (
     field_validator,
 )
 
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError
 
 MAX_K = 1000
 

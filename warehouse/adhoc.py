@@ -5,9 +5,7 @@ import re
 import duckdb
 import polars as pl
 
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.store import Warehouse
+from recsys.warehouse import RecsysError, Session, Warehouse
 
 # In a type, quoted text is a field's name or an enum's value.
 _QUOTED = r"""'[^']*'|"[^"]*\""""

@@ -9,8 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.store import Warehouse
+from recsys.warehouse import RecsysError, Warehouse
 
 _CODECS = {".gz": "gzip", ".gzip": "gzip", ".bz2": "bz2", ".zst": "zstd", ".zstd": "zstd", ".lz4": "lz4"}
 _XZ = ".xz"

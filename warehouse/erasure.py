@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from recsys.warehouse.engine.scripts import scripts
-from recsys.warehouse.engine.session import Session
+from recsys.warehouse import Session, scripts
 
 
 def drop_erased(session: Session, staged_user_tables: Iterable[str]) -> int:

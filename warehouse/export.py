@@ -6,12 +6,9 @@ import polars as pl
 import polars.selectors as cs
 from polars.datatypes import DataTypeClass
 
-from recsys.warehouse.destinations import check_destination, refuse_warehouse_files
-from recsys.warehouse.destinations import replacing as replacing
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session, Warehouse
+from recsys.warehouse.destinations import check_destination, refuse_warehouse_files, replacing as replacing
 from recsys.warehouse.runs import STAGES
-from recsys.warehouse.store import Warehouse
 
 # A spreadsheet evaluates a cell that starts like this, unless the cell is a plain number.
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session, as_stored
 from recsys.warehouse.export import resolve_run
 from recsys.warehouse.ingest.filters import without_users
-from recsys.warehouse.ingest.readers.spelling import as_stored
 from recsys.warehouse.ingest.stored_log import StoredLog
 from recsys.warehouse.runs import STAGE_TABLES
 from recsys.warehouse.store import Warehouse, install

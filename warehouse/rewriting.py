@@ -8,10 +8,8 @@ from pathlib import Path
 
 import duckdb
 
-from recsys.warehouse.engine.connection import literal
+from recsys.warehouse import RecsysError, Session, literal
 from recsys.warehouse.engine.scratch import REWRITE, Scratch
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
 
 
 def rewrite(session: Session, file: Path) -> None:

@@ -9,8 +9,8 @@ from tempfile import mkdtemp
 
 import polars as pl
 
+from recsys.warehouse import Session
 from recsys.warehouse.engine.connection import parquet_scan
-from recsys.warehouse.engine.session import Session
 from recsys.warehouse.erasure import has_erasures
 
 STAGES = ("recall", "merged", "ranked", "reranked", "final")
@@ -58,9 +58,7 @@ class RunRecorder:
                 # An evaluation's tables have no user_id, as their request id is the user's.
                 names = ["user_id", "meta.named_in(request_id)"] if "user_id" in columns else ["request_id"]
                 rows += "".join(f" anti join (select unnest($erased) as id) on {name} = id" for name in names)
-                self._session.db.execute(f"insert into {table} by name {rows}", {"erased": erased})
-            else:
-                self._session.db.execute(f"insert into {table} by name {rows}")
+            self._session.run(f"insert into {table} by name {rows}", erased=erased)
         return run_id
 
     def _erased_users(self) -> list[str]:

@@ -11,10 +11,9 @@ from threading import RLock
 
 import duckdb
 
+from recsys.warehouse import Session, literal
 from recsys.warehouse.digests import stamps
-from recsys.warehouse.engine.connection import literal
 from recsys.warehouse.engine.scripts import STORED_SCHEMAS, in_dependency_order, stored_digest
-from recsys.warehouse.engine.session import Session
 from recsys.warehouse.errors import EmptyWarehouseError, LockedError, RecsysError
 from recsys.warehouse.rewriting import rewrite
 

@@ -1,24 +1,17 @@
 """`recsys build-features`."""
 
+import re
 from collections.abc import Iterator
 from typing import Annotated, Any
 
 import typer
 
 from recsys import RecsysError
-from recsys.cli.options import DEFAULT_WAREHOUSE, ConfigOption, WarehouseOption, connect
+from recsys.cli.options import ConfigOption, Project
 from recsys.cli.terminal import printable
 
 HIGH_REPEAT_SHARE = 0.2
-COMMA_SEPARATED = (
-    "liked_events",
-    "unliked_events",
-    "ignored_events",
-    "rating_scale",
-    "header",
-    "ignored_columns",
-    "real_ids",
-)
+COMMA_SEPARATED = re.compile(r"\w+_events|rating_scale|header|ignored_columns|real_ids")
 
 Text = str | None
 
@@ -90,20 +83,18 @@ def build_features(
         Text, _option("STYLE", 'A quote in a text file: double (""), backslash or none.')
     ] = None,
     header: Annotated[Text, _option("A,B,C", "Column names, for events without a header row.")] = None,
-    warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
+    *,
+    project: Project,
 ) -> None:
     """Load and check a log, and build the feature tables."""
-    # Every parameter but the warehouse becomes a keyword argument of the API.
-    given = {name: value for name, value in locals().items() if value is not None}
-    del given["warehouse"]
-    for name in COMMA_SEPARATED:
-        if name in given:
-            given[name] = given[name].split(",")
+    # Every parameter but the project becomes a keyword argument of the API.
+    given = {name: value for name, value in locals().items() if value is not None and name != "project"}
+    given |= {name: value.split(",") for name, value in given.items() if COMMA_SEPARATED.fullmatch(name)}
     if pairs := given.pop("role", None):
         if not all("=" in pair for pair in pairs):
             raise RecsysError("--role takes NAME=ROLE, as in --role brand=category.")
         given["roles"] = dict(pair.rsplit("=", 1) for pair in pairs)
-    for line in _report(connect(warehouse).build_features(**given), append=append):
+    for line in _report(project.build_features(**given), append=append):
         print(printable(line))
 
 

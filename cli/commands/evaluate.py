@@ -10,7 +10,7 @@ from recsys.cli import options
 from recsys.cli.groups import Group
 from recsys.cli.options import KeepFeaturesOption, Keywords, ModelOption, Project, Screen
 from recsys.cli.terminal import ENDINGS
-from recsys.common.progress import log
+from recsys.common import log
 
 
 def _protocol(
@@ -84,8 +84,8 @@ def report(
 ) -> None:
     """Write one self-contained HTML page on the data and a model."""
     from recsys.cli.report import render
+    from recsys.warehouse import Warehouse
     from recsys.warehouse.destinations import check_destination, ending, is_stream, writing
-    from recsys.warehouse.store import Warehouse
 
     check_destination(output, Warehouse(warehouse.expanduser()))
     if ending(output) in (*ENDINGS, ".pdf"):

@@ -16,7 +16,7 @@ def serve(
     project: Project,
 ) -> None:
     """Answer requests over HTTP, following new events and models."""
-    from recsys.common.extras import require
+    from recsys.common import require
 
     for library in ("fastapi", "uvicorn"):
         require(library)

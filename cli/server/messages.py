@@ -8,9 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictInt, Strin
 from recsys import Event, Request
 from recsys.requests import Likeness
 from recsys.settings import MAX_K
+from recsys.warehouse.ingest.judging import MAX_ID_LENGTH
 
 # Loading refuses longer ids too, so no stored id is out of a request's reach.
-MAX_ID_LENGTH = 256
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_ID_LENGTH)]
 Id = Text | StrictInt

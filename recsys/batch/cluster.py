@@ -15,14 +15,12 @@ from typing import Literal
 import polars as pl
 
 from recsys.batch import shard_files
-from recsys.common.extras import optional
-from recsys.common.progress import log
+from recsys.common import log, optional
 from recsys.models.folder import WITHOUT_AUDIT
+from recsys.warehouse import RecsysError, Session
 from recsys.warehouse.engine.limits import MEMORY, variables
 from recsys.warehouse.engine.scratch import RAY, Scratch, sweep
 from recsys.warehouse.engine.scripts import digest_of, scripts
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
 
 Engine = Literal["local", "ray"]
 Work = Callable[[Session, Path, pl.DataFrame, Path], None]

@@ -9,14 +9,11 @@ from pathlib import Path
 import polars as pl
 
 from recsys.batch.cluster import Cluster
-from recsys.common.progress import log
-from recsys.models.folder import Model
+from recsys.common import log
+from recsys.models import Model
 from recsys.pipeline.lists import Pipeline, in_order
 from recsys.requests import Requests, Terms
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import LockedError, RecsysError
-from recsys.warehouse.runs import RunRecorder
-from recsys.warehouse.store import Warehouse
+from recsys.warehouse import LockedError, RecsysError, RunRecorder, Session, Warehouse
 
 LISTS_FILE = "lists.parquet"
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
+from recsys.warehouse import Session
 from recsys.warehouse.engine.connection import parquet_scan
 from recsys.warehouse.engine.scripts import STORED_SCHEMAS, Script, in_dependency_order, schema_of, scripts
-from recsys.warehouse.engine.session import Session
 
 EVENTS = "features.events"
 _PIPELINE_FOLDERS = ("run", "moment", "batch", "channels", "rules", "signals")

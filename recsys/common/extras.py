@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
 
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError
 
 # Each of these libraries is installed by the extra that stands beside it.
 EXTRAS = {"fastapi": "serve", "implicit": "mf", "ray": "ray", "uvicorn": "serve", "xgboost": "mf"}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any, TypeVar
 
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError
 
 T = TypeVar("T")
 

@@ -5,13 +5,11 @@ from typing import cast
 
 import polars as pl
 
-from recsys.common.progress import log
+from recsys.common import log
 from recsys.evaluation.evaluate import Protocol, evaluate, last_split
-from recsys.models.folder import Model, ModelStore
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import LockedError, RecsysError
+from recsys.models import Model, ModelStore
+from recsys.warehouse import LockedError, RecsysError, Session, Warehouse
 from recsys.warehouse.export import resolve_run
-from recsys.warehouse.store import Warehouse
 
 
 @dataclass(frozen=True)

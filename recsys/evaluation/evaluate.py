@@ -1,24 +1,28 @@
 """Evaluates a holdout model, or another tool's lists, on the test split."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import polars as pl
 
-from recsys.common.progress import log
-from recsys.models.context import Context
-from recsys.models.folder import Model
-from recsys.models.rankers import RANKERS
+from recsys.common import log
+from recsys.models import RANKERS, Context, Model
 from recsys.pipeline import EVERYTHING, TEST, TRAIN, VALIDATION, Candidates, Pipeline
 from recsys.pipeline.parameters import Holdout, RecallFit, Training
 from recsys.requests import Requests, Rules, Terms
 from recsys.settings import load_settings
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import LockedError, RecsysError
-from recsys.warehouse.ingest.readers import Source, read_lists
-from recsys.warehouse.ingest.readers.spelling import as_stored
-from recsys.warehouse.runs import RunRecorder
-from recsys.warehouse.store import Warehouse
+from recsys.warehouse import (
+    LockedError,
+    RecsysError,
+    RunRecorder,
+    Session,
+    Source,
+    Warehouse,
+    as_stored,
+    read_lists,
+)
 
 LIST_LENGTH = 20
 
@@ -70,14 +74,9 @@ def evaluate(
         channels = [f"recall:{name}" for name in model.settings.recall.channels]
         stages = [*_baselines(pipeline), *channels, "merged", "ranked", "reranked"]
         described |= {"all_targets": protocol.all_targets, "stages": stages}
-
-        def score() -> Evaluation:
-            run_id = recorder.store(model.name, "evaluate", described)
-            probabilities = RANKERS[model.settings.ranker.kind].gives_probabilities
-            session.run("load.metrics", run_id=run_id, scores_are_probabilities=probabilities)
-            return results(session, run_id)
-
-        return _recorded(warehouse, session, score)
+        probabilities = RANKERS[model.settings.ranker.kind].gives_probabilities
+        store = partial(recorder.store, model.name, "evaluate", described)
+        return _scored(warehouse, session, store, probabilities=probabilities)
 
 
 def import_lists(
@@ -104,25 +103,26 @@ def import_lists(
             _report_match(session, lists, pl.concat(matched), repeats=repeats)
             recorder.add("stages.final", pl.concat(matched).drop("is_seen"))
         described = {"last_split": seen_split, "repeats": repeats, "all_targets": protocol.all_targets}
-
-        def score() -> Evaluation:
-            stages = [*_baselines(candidates), "imported"]
-            run_id = recorder.store(name, "import", described | {"stages": stages})
-            session.run("load.metrics", run_id=run_id, scores_are_probabilities=False)
-            return results(session, run_id)
-
-        return _recorded(warehouse, session, score)
+        stages = [*_baselines(candidates), "imported"]
+        store = partial(recorder.store, name, "import", described | {"stages": stages})
+        return _scored(warehouse, session, store, probabilities=False)
 
 
-def _recorded(warehouse: Warehouse, session: Session, score: Callable[[], Evaluation]) -> Evaluation:
+def _scored(
+    warehouse: Warehouse, session: Session, store: Callable[[], int], *, probabilities: bool
+) -> Evaluation:
     """Metrics are computed from the stored run. While another process holds the file, a copy stores it."""
-    try:
-        with warehouse.writing(session):
-            return score()
-    except LockedError as error:
-        log.warning("The run was not recorded: %s", error)
-    with warehouse.snapshot(session, writable=True):
-        return replace(score(), run_id=None)
+    with ExitStack() as stack:
+        is_recorded = True
+        try:
+            stack.enter_context(warehouse.writing(session))
+        except LockedError as error:
+            log.warning("The run was not recorded: %s", error)
+            stack.enter_context(warehouse.snapshot(session, writable=True))
+            is_recorded = False
+        run_id = store()
+        session.run("load.metrics", run_id=run_id, scores_are_probabilities=probabilities)
+        return replace(results(session, run_id), run_id=run_id if is_recorded else None)
 
 
 def results(session: Session, run_id: int) -> Evaluation:

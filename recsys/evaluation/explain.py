@@ -11,7 +11,7 @@ from recsys.pipeline.batching import MOST_HISTORY
 from recsys.pipeline.channels import CHANNELS
 from recsys.pipeline.rule_book import RULE_NAMES
 from recsys.requests import Requests
-from recsys.warehouse.ingest.readers.spelling import as_stored
+from recsys.warehouse import as_stored
 
 # Latest items tried as causes, other candidates that lend a feature its values, and effects reported.
 TRIED_ITEMS = 50

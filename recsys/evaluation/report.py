@@ -7,12 +7,11 @@ import polars as pl
 from recsys.evaluation.compare import evaluated_run
 from recsys.evaluation.evaluate import Evaluation, Protocol, recorded_validation, results
 from recsys.evaluation.explain import Explanation, explain
-from recsys.models.folder import Model
+from recsys.models import Model
 from recsys.pipeline import Pipeline
 from recsys.requests import Terms
 from recsys.requests.arguments import one_request
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.store import Warehouse
+from recsys.warehouse import Session, Warehouse
 
 SAMPLE_LIST_LENGTH = 10
 

@@ -4,12 +4,10 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from recsys.models.folder import Model, ModelStore
-from recsys.models.inventory import list_models
+from recsys.models import Model, ModelStore
 from recsys.models.lineage import is_of_this_log
-from recsys.warehouse.engine.session import Session
+from recsys.warehouse import Session, Warehouse
 from recsys.warehouse.errors import EmptyWarehouseError
-from recsys.warehouse.store import Warehouse
 
 
 @dataclass(frozen=True)
@@ -29,6 +27,25 @@ def status(warehouse: Warehouse, store: ModelStore) -> Status:
             return Status(step, session.read("features.profile"), list_models(store, models), runs)
     except EmptyWarehouseError:
         return Status("Load a log: recsys build-features SOURCE")
+
+
+def list_models(store: ModelStore, sound: list[Model]) -> pl.DataFrame:
+    """A row for each sound model, followed by a row of the kind "damaged" for each other folder."""
+    rows: list[tuple[object, ...]] = [
+        (
+            model.name,
+            model.manifest.preset,
+            "holdout" if model.settings.holdout else "serving",
+            model.manifest.created_at.replace(tzinfo=None, microsecond=0),
+            model.manifest.learned_until,
+            model.manifest.training["validation"]["recall@20"],
+        )
+        for model in sound
+    ]
+    names = {model.name for model in sound}
+    rows += [(name, None, "damaged", None, None, None) for name in store.names() if name not in names]
+    columns = ["model", "preset", "kind", "created_at", "learned_until", "validation_recall@20"]
+    return pl.DataFrame(rows, columns, orient="row")
 
 
 def _next_step(session: Session, models: list[Model], runs: pl.DataFrame) -> str:

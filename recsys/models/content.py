@@ -6,8 +6,8 @@ import polars as pl
 from recsys.common.arrays import Floats, matrix, unit_rows, vector_column
 from recsys.models.context import Context
 from recsys.models.text import known_words
-from recsys.search.vectors import Vectors
-from recsys.warehouse.errors import RecsysError
+from recsys.search import Vectors
+from recsys.warehouse import RecsysError
 
 TABLES = ("model.words", "model.content_basis", "model.content_vectors")
 
@@ -58,17 +58,13 @@ def content_vectors(context: Context) -> Vectors:
     def gather() -> Vectors:
         trained = session.read("model.content_vectors")
         session.put("run.trained_contents", trained.select("item_id", "digest").with_row_index("row"))
-        fresh = session.query("run.fresh_contents")
+        contents = session.query("run.contents")
+        known, fresh = contents.drop_nulls("row"), contents.filter(pl.col("row").is_null())
         raw = raw_vectors(fresh, session.read("model.words")) if len(fresh) else np.zeros((0, 0), np.float32)
         basis = matrix(session.read("model.content_basis")["vector"])
-        known = session.query("run.known_contents")
-        rows = pl.concat(
-            [
-                known.select("item_key", vector=trained["vector"][known["row"]]),
-                fresh.select("item_key", embedded(context, fresh, raw, basis)["vector"]),
-            ]
-        )
-        rows = rows.drop_nulls().sort("item_key")
+        kept = known.select("item_key", vector=trained["vector"][known["row"]])
+        made = fresh.select("item_key", embedded(context, fresh, raw, basis)["vector"])
+        rows = pl.concat([kept, made]).drop_nulls().sort("item_key")
         return Vectors(rows["item_key"].to_numpy(), matrix(rows["vector"]), "model.content_vectors")
 
     return session.memo("content vectors", [*TABLES, "run.catalogue"], gather)

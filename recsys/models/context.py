@@ -8,7 +8,7 @@ from recsys.common.budget import Budget
 from recsys.models.folder import own_tables
 from recsys.models.network import Network
 from recsys.settings import Settings
-from recsys.warehouse.engine.session import Session
+from recsys.warehouse import Session
 
 RETRIEVER_FILE = "retriever.onnx"
 

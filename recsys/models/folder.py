@@ -14,12 +14,11 @@ import polars as pl
 from pydantic import BaseModel
 from pydantic_core import from_json
 
-from recsys.common.progress import log
+from recsys.common import log
 from recsys.settings import Settings
+from recsys.warehouse import RecsysError, Session
 from recsys.warehouse.digests import sha256, stamps
 from recsys.warehouse.engine.scratch import DRAFT, Scratch
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
 
 FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"

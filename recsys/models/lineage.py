@@ -3,8 +3,7 @@
 import polars as pl
 
 from recsys.models.folder import Model
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session
 
 SAMPLED_EVENTS = 20_000
 # A filtered rebuild keeps more of the events than this, and two unrelated logs share far fewer.

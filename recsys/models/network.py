@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from recsys.common.arrays import Array, Floats
+from recsys.common import Array, Floats
 
 ROWS_PER_CALL = 4096
 

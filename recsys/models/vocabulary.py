@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from recsys.common.arrays import Array, Floats, Ints, matrix, rows_of
-from recsys.search.vectors import Vectors
-from recsys.warehouse.engine.session import Session
+from recsys.search import Vectors
+from recsys.warehouse import Session
 
 Entity = Literal["user", "item"]
 

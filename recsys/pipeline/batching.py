@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from recsys.common.arrays import Array
+from recsys.common import Array
 from recsys.pipeline.rule_book import filter_of
 from recsys.requests import NO_RULES, Requests
-from recsys.warehouse.engine.session import Session
+from recsys.warehouse import Session
 
 FEW_REQUESTS = 64
 MOST_REQUESTS = 1024
@@ -35,8 +35,7 @@ def cut(session: Session, asked: Requests) -> Iterator[pl.DataFrame]:
     changes = session.memo("changes", ["run.catalogue"], lambda: session.arrays("run.changes")["changed_at"])
     changes_before, changes_by_end = changes.searchsorted(hours), changes.searchsorted(hours + HOUR)
     has_filter = np.array([filter_of(rules, 1) != NO_RULES for _, rules in asked.terms])
-    filters = requests["rule_set"].to_numpy()
-    filters = pl.Series(np.where(has_filter[filters], filters, -1))
+    filters = pl.Series(np.where(has_filter[requests["rule_set"]], requests["rule_set"], -1))
     items = session.memo("items", [], lambda: session.row("features.summary")["items"])
     start = 0
     while start < len(requests):

@@ -7,16 +7,15 @@ from typing import get_args
 
 import polars as pl
 
-from recsys.common.parallel import one_blas_thread
-from recsys.common.progress import track
-from recsys.models.context import Context
+from recsys.common import one_blas_thread, track
+from recsys.models import Context
 from recsys.pipeline import batching
 from recsys.pipeline.channels import CHANNELS
 from recsys.pipeline.parameters import Channels, Cursors, Moment, Visibility
 from recsys.pipeline.rule_book import RuleBook
 from recsys.requests import Requests, Rules, Terms
 from recsys.settings import UserGroup
-from recsys.warehouse.engine.scripts import scripts
+from recsys.warehouse import scripts
 
 BASELINE_LENGTH = 100
 _NOTHING_FOUND = pl.DataFrame(schema=["request", "item_key", "score", "channel_index"])

@@ -5,15 +5,13 @@ from dataclasses import replace
 
 import polars as pl
 
-from recsys.common.progress import log
-from recsys.models.folder import Model
+from recsys.common import log
+from recsys.models import Model
 from recsys.models.lineage import require_this_log
 from recsys.pipeline.batching import FEW_REQUESTS
-from recsys.requests import Requests, Terms, clock
+from recsys.requests import Requests, Rules, Terms, clock
 from recsys.requests.arguments import ANONYMOUS
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.ingest.readers.spelling import as_stored
+from recsys.warehouse import RecsysError, Session, as_stored
 
 # Up to this many past times are looked up one by one. For more, the whole span between them is read.
 FEW_TIMES = 100
@@ -81,24 +79,23 @@ class Intake:
 
     def _respelled(self, requests: Requests) -> list[Terms]:
         """The terms, with their item ids as the warehouse spells them."""
-        lists = [
-            {name: getattr(rules, name) for name in _RULES_OF_IDS if getattr(rules, name)}
+        ids = {
+            item
             for _, rules in requests.terms
-        ]
-        given = pl.Series(
-            "item_id", list({item for own in lists for ids in own.values() for item in ids}), pl.String
-        )
-        if given.is_empty():
+            for name in _RULES_OF_IDS
+            for item in getattr(rules, name) or ()
+        }
+        if not ids:
             return list(requests.terms)
-        stored = as_stored(self._session, given.to_frame(), "item")["item_id"]
+        stored = as_stored(self._session, pl.DataFrame({"item_id": list(ids)}), "item")["item_id"]
         report_unknown_ids(self._session, stored, "item")
-        if stored.equals(given):
-            return list(requests.terms)
-        spelling = dict(zip(given, stored, strict=True))
-        return [
-            Terms(k, replace(rules, **{name: [spelling[item] for item in ids] for name, ids in own.items()}))  # type: ignore[arg-type]
-            for (k, rules), own in zip(requests.terms, lists, strict=True)
-        ]
+        changes = {given: known for given, known in zip(ids, stored.to_list(), strict=True) if given != known}
+
+        def respell(rules: Rules) -> Rules:
+            lists = {name: own for name in _RULES_OF_IDS if (own := getattr(rules, name))}
+            return replace(rules, **{name: list(map(changes.get, own, own)) for name, own in lists.items()})  # type: ignore[arg-type]
+
+        return [Terms(k, respell(rules) if changes else rules) for k, rules in requests.terms]
 
     def _check(self, located: Requests) -> None:
         rows, learned_until = located.rows, self._model.manifest.learned_until

@@ -3,24 +3,19 @@
 import numpy as np
 import polars as pl
 
-from recsys.common.arrays import vector_column
-from recsys.common.progress import log
-from recsys.models.context import Context
-from recsys.models.folder import Model
-from recsys.models.rankers import RANKERS
-from recsys.models.rankers.encoder import Encoder
+from recsys.common import log, vector_column
+from recsys.models import RANKERS, Context, Encoder, Model
 from recsys.pipeline.candidates import Candidates
 from recsys.pipeline.intake import Intake
 from recsys.pipeline.parameters import EVERYTHING
 from recsys.pipeline.rule_book import filter_of
 from recsys.pipeline.signals import candidate_rows
 from recsys.requests import Requests, Terms
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.runs import RunRecorder
+from recsys.warehouse import RecsysError, RunRecorder, Session
 
 # The columns of `record.stages` that each stage has, beside the ids and its rank.
 _STAGE_COLUMNS = {"merged": ["source", "sources"], "ranked": ["score"], "reranked": ["score", "relaxed"]}
+_RELAXED = "select request_id from batch.members semi join (from batch.picks where relaxed) using (request)"
 
 
 class UnmetRuleError(RecsysError):
@@ -62,10 +57,10 @@ class Pipeline(Candidates):
             own = session.arrays("batch.channel_scores")
             scores[own["candidate"]] = own["score"]
         session.put("batch.scores", pl.DataFrame({"candidate": np.arange(len(scores)), "score": scores}))
-        if self.context.settings.diversity.strict and len(relaxed := session.query("batch.relaxed_requests")):
+        if self.context.settings.diversity.strict and len(relaxed := session.select(_RELAXED)):
             raise UnmetRuleError(
-                f"No candidate meets the diversity rules for request {relaxed[0, 0]!r}. Train with "
-                "`--set diversity.strict=false` to relax a rule that cannot be met and flag the row."
+                f"No candidate meets the diversity rules for request {min(relaxed[:, 0])!r}. "
+                "Train with `--set diversity.strict=false` to relax such a rule and flag the row."
             )
 
     def record_batch(self, recorder: RunRecorder) -> None:

@@ -9,14 +9,12 @@ from functools import partial
 import duckdb
 import polars as pl
 
-from recsys.common.progress import log
+from recsys.common import log
 from recsys.requests import NO_RULES, Requests, Rules, Terms
 from recsys.requests.ids import several
 from recsys.requests.rules import LIST_RULES
 from recsys.settings import Settings
-from recsys.warehouse.engine.scripts import in_folder
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session, in_folder
 
 GENRE = "genre"
 RULE_NAMES = in_folder("rules")

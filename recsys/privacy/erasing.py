@@ -7,15 +7,13 @@ from pathlib import Path
 import polars as pl
 from filelock import FileLock
 
-from recsys.common.progress import log
-from recsys.models.folder import ModelStore
+from recsys.common import log
+from recsys.models import ModelStore
 from recsys.privacy.scrubbing import scrub, scrub_models
+from recsys.warehouse import LockedError, RecsysError, Session, Warehouse
 from recsys.warehouse.digests import stamps
 from recsys.warehouse.engine import scratch
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import LockedError, RecsysError
 from recsys.warehouse.removal import remove_users, stored_spellings
-from recsys.warehouse.store import Warehouse
 
 _UNFINISHED = "unfinished"
 

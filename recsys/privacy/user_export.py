@@ -5,14 +5,12 @@ from pathlib import Path
 
 import polars as pl
 
-from recsys.models.folder import ModelStore
+from recsys.models import ModelStore
 from recsys.privacy.scrubbing import UNREADABLE, scan
+from recsys.warehouse import RecsysError, Session, Warehouse
 from recsys.warehouse.destinations import refuse_warehouse_files
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.export import replacing, to_csv
 from recsys.warehouse.removal import USER_COLUMNS, stored_spellings
-from recsys.warehouse.store import Warehouse
 
 
 def export_user(warehouse: Warehouse, folder: Path, user_id: str) -> list[Path]:

@@ -3,20 +3,31 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeGuard, TypeVar, cast
+from typing import Any, TypedDict, TypeGuard, TypeVar, cast
 
 from recsys.requests.clock import Time, utc
 from recsys.requests.ids import Id, as_text
 from recsys.requests.request import Event, Request
 from recsys.requests.rules import Match, Rules
 from recsys.requests.tables import Requests, Terms
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.ingest.readers import Source, read_ids, read_own_events, read_requests
+from recsys.warehouse import Session, Source
+from recsys.warehouse.ingest.readers.requests import read_ids, read_own_events, read_requests
 
 T = TypeVar("T")
 Ids = str | os.PathLike[str] | Sequence[Id]
 Events = Source | Sequence[Event | Id]
 ANONYMOUS = "anonymous"
+
+
+class ListOptions(TypedDict, total=False):
+    """The length of a list, and the fields of `Rules`. `allow` and `deny` may also name a file of ids."""
+
+    k: int
+    where: str | None
+    match: Match | None
+    allow: Ids | None
+    deny: Ids
+    max_run: Mapping[str, int] | None
 
 
 def one_request(user: Id | None, events: Events | None, as_of: Time | None, terms: Terms) -> Requests:
@@ -34,14 +45,12 @@ def many_requests(source: Source | Sequence[Request | Id], as_of: Time | None, t
     return Requests.of(requests, terms, utc(as_of))
 
 
-def gather_rules(
-    where: str | None,
-    match: Match | None,
-    allow: Ids | None = None,
-    deny: Ids = (),
-    max_run: Mapping[str, int] | None = None,
-) -> Rules:
-    return Rules(where, None if allow is None else _ids(allow), _ids(deny), match or {}, max_run or {})
+def gather_terms(options: ListOptions) -> Terms:
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    for name in {"allow", "deny"} & given.keys():
+        if isinstance(given[name], str | os.PathLike):
+            given[name] = read(read_ids, Path(given[name]))
+    return Terms(given.pop("k", Terms().k), Rules(**given))
 
 
 def is_list(given: object) -> TypeGuard[Sequence[Any]]:
@@ -60,7 +69,3 @@ def expanded(given: T) -> T:
         # Unlike Path's method, this leaves a name such as `~draft.csv` alone.
         location = os.path.expanduser(location)  # noqa: PTH111
     return cast("T", location)
-
-
-def _ids(source: Ids) -> Sequence[Id]:
-    return read(read_ids, Path(source)) if isinstance(source, str | os.PathLike) else source

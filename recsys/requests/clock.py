@@ -2,10 +2,9 @@
 
 from datetime import UTC, date, datetime, timedelta
 
-from recsys.common.progress import log
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.ingest.readers import parse_time
+from recsys.common import log
+from recsys.warehouse import RecsysError, Session
+from recsys.warehouse.ingest.readers.requests import parse_time
 
 Time = date | str | int
 # A log whose newest event is older than this is historical. To its model, every user would seem long gone.

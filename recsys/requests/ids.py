@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError
 
 Id = str | int
 

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 from recsys.requests.ids import Id
 from recsys.requests.rules import NO_RULES, Rules
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError
 
 Likeness = Literal["behaviour", "content"]
 

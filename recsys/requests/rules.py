@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 
 from recsys.requests.ids import Id, as_text, several
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError
 
 Match = Mapping[str, Id | Sequence[Id]]
 

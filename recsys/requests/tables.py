@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -12,14 +12,11 @@ from recsys.requests.ids import as_text, several
 from recsys.requests.request import Event, Request
 from recsys.requests.rules import NO_RULES, Rules
 from recsys.settings import MAX_K
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError
 
-_TIME = pl.Datetime("us")
-_ROWS = pl.Schema({"request_id": pl.String, "user_id": pl.String, "as_of": _TIME, "rule_set": pl.Int32})
-_EVENTS = pl.Schema(
-    {"request_id": pl.String, "place": pl.Int32, "item_id": pl.String}
-    | {"rating": pl.Float64, "occurred_at": _TIME, "event_type": pl.String}
-)
+_ROWS: dict[str, Any] = {"request_id": str, "user_id": str, "as_of": datetime, "rule_set": int}
+_EVENTS: dict[str, Any] = {"request_id": str, "place": int, "item_id": str, "rating": float}
+_EVENTS |= {"occurred_at": datetime, "event_type": str}
 
 
 class Terms(NamedTuple):
@@ -61,5 +58,5 @@ class Requests:
     @classmethod
     def from_rows(cls, rows: pl.DataFrame, terms: Terms, as_of: datetime | None = None) -> "Requests":
         """From rows of (request_id, user_id, as_of) that all have the terms of the call."""
-        time = pl.coalesce("as_of", pl.lit(as_of, _TIME))
+        time = pl.coalesce("as_of", pl.lit(as_of, pl.Datetime("us")))
         return cls(rows.with_columns(as_of=time, rule_set=0), [terms])

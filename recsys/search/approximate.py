@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from recsys.common.arrays import Array, Floats
-from recsys.common.parallel import in_parallel
+from recsys.common import Array, Floats, in_parallel
 from recsys.search.exact import Pairs, Search, among
 
 CHECKED_QUERIES = 256

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from recsys.common import in_parallel
 from recsys.common.arrays import Array, Floats, rows_of
-from recsys.common.parallel import in_parallel
 
 SCORES_PER_BLOCK = 4_000_000
 LEAST_QUERIES, MOST_QUERIES = 16, 128

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from recsys.common.arrays import matrix
+from recsys.common import matrix
 from recsys.search.approximate import CHECKED_QUERIES, Index
 from recsys.search.exact import among, products
 from recsys.settings import Recall

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from recsys.common.arrays import Floats
+from recsys.common import Floats
 from recsys.search.vectors import Vectors
 
 

@@ -5,11 +5,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from recsys.common.arrays import Floats, matrix, vector_column
-from recsys.common.progress import log
+from recsys.common import Floats, log, matrix, vector_column
 from recsys.search.approximate import Index
 from recsys.search.vectors import Vectors
-from recsys.warehouse.engine.session import Session
+from recsys.warehouse import Session
 
 
 def store_index(session: Session, folder: Path, items: Vectors, queries: Floats) -> None:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from recsys.common.arrays import Array, Floats
+from recsys.common import Array, Floats
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from threading import Condition
 
-from recsys.models.folder import ModelStore
+from recsys.models import ModelStore
 from recsys.pipeline import Pipeline, UnmetRuleError
 from recsys.requests import Request, Requests, Terms
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.store import Warehouse
+from recsys.warehouse import Session, Warehouse
 
 
 class OpenModel:

@@ -12,15 +12,14 @@ from itertools import islice
 from threading import Condition, Event, Lock, Thread
 from typing import Any, Self, TypeVar
 
-from recsys.common.parallel import one_blas_thread
+from recsys.common import one_blas_thread
 from recsys.evaluation.explain import Explanation, explain
 from recsys.pipeline import Pipeline
 from recsys.pipeline.rule_book import filter_of
 from recsys.requests import NO_RULES, Likeness, Request, Requests, Rules, Terms, similar_to
 from recsys.serving.open_model import OpenModel
+from recsys.warehouse import RecsysError, Warehouse
 from recsys.warehouse.engine import limits
-from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.store import Warehouse
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ It smooths the noise of the last steps as a falling learning rate would, but tra
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from recsys.common.arrays import Array
+from recsys.common import Array
 from recsys.training.backend import tf
 
 # The average mostly consists of the steps of this last share of an epoch.

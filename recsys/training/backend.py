@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from recsys.common.arrays import Array
+from recsys.common import Array
 from recsys.models.network import Network
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")

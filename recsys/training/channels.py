@@ -6,14 +6,12 @@ import numpy as np
 import polars as pl
 from scipy import linalg, sparse
 
+from recsys.common import one_blas_thread, optional
 from recsys.common.arrays import Floats, unit_rows, vector_column
-from recsys.common.extras import optional
-from recsys.common.parallel import one_blas_thread
-from recsys.models.context import Context
-from recsys.models.vocabulary import FIRST_CODE
+from recsys.models import FIRST_CODE, Context
 from recsys.search.neighbours import nearest_neighbours
 from recsys.training.user_shards import shards
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError
 
 RANK = 128
 # The penalty is the squared singular value at this place, so it suits a log of any size.

@@ -6,12 +6,11 @@ import numpy as np
 import polars as pl
 from gensim.models import Word2Vec
 
-from recsys.common.arrays import vector_column
-from recsys.common.progress import log
+from recsys.common import log, vector_column
+from recsys.models import Context
 from recsys.models.content import embedded, raw_vectors
-from recsys.models.context import Context
 from recsys.models.text import words
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError
 
 WORD_WIDTH = 64
 # A small corpus is read more often, up to about this many words in all.

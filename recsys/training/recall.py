@@ -4,13 +4,12 @@ import numpy as np
 import polars as pl
 
 from recsys.common.arrays import unit_rows, vector_column
-from recsys.models.context import Context
-from recsys.models.retrievers import RETRIEVERS, Fitted
+from recsys.models import RETRIEVERS, Context, Fitted
 from recsys.pipeline import EVERYTHING, TRAIN, Candidates
 from recsys.pipeline.channels import CHANNELS
 from recsys.pipeline.parameters import RecallFit
 from recsys.requests import Requests
-from recsys.search.approximate import CHECKED_QUERIES
+from recsys.search import CHECKED_QUERIES
 from recsys.search.stored_index import store_index
 from recsys.warehouse.engine.scripts import reachable_from, schema_of
 

@@ -8,13 +8,10 @@ from typing import Any
 import polars as pl
 
 from recsys.batch.cluster import Cluster
+from recsys.common import log, require
 from recsys.common.budget import Budget
-from recsys.common.extras import require
-from recsys.common.progress import log
-from recsys.models.context import Context
+from recsys.models import RANKERS, RETRIEVERS, Context
 from recsys.models.folder import Manifest, Model, ModelStore
-from recsys.models.rankers import RANKERS
-from recsys.models.retrievers import RETRIEVERS
 from recsys.pipeline.channels import CHANNELS
 from recsys.pipeline.parameters import EVERYTHING, TRAIN, Training, Visibility, WindowRule
 from recsys.pipeline.rule_book import require_attributes
@@ -24,9 +21,7 @@ from recsys.settings import Settings
 from recsys.training.memory import needed_bytes
 from recsys.training.ranker.fitting import fit_ranker, ranking_data, validation_requests
 from recsys.training.recall import extend_recall, fit_recall
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
-from recsys.warehouse.store import Warehouse
+from recsys.warehouse import RecsysError, Session, Warehouse
 
 # The settings that a recall model's existing files were fitted with, by prefix.
 RECALL_SETTINGS = (

@@ -1,6 +1,6 @@
 """Divides the users into shards, so that training holds only some of the events at a time."""
 
-from recsys.warehouse.engine.session import Session
+from recsys.warehouse import Session
 
 EVENTS_PER_SHARD = 4_000_000
 

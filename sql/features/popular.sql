@@ -1,5 +1,5 @@
--- One row per item of the train split, ranked by the number of users who liked it there. The `popular` channel
--- of `classic` lists those that are `in_catalogue`, in this order.
+-- One row per item of the train split, ranked by the number of users who liked it there. The `popular`
+-- channel of `classic` lists those that are `in_catalogue`, in this order.
 create or replace view features.popular as
 with counts as (select * from features.liked_counts_of('features.train_events'))
 

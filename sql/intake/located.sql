@@ -1,5 +1,5 @@
--- One row per request of `intake.requests`, with its user's key and its cursor. A request that is made now sees
--- all of its user's events, even those that a fast clock has dated ahead.
+-- One row per request of `intake.requests`, with its user's key and its cursor. A request that is made now
+-- sees all of its user's events, even those that a fast clock has dated ahead.
 select
     requests.*,
     users.user_key,

@@ -1,5 +1,3 @@
 -- Keeps a catalogue that a new log has no use for, so that it can be loaded again.
 create or replace table raw.replaced_items as
 select * from raw.items;
-
-comment on table raw.replaced_items is 'One row per item of the last catalogue that a build set aside.';

@@ -2,6 +2,8 @@
 create or replace macro stages.why(run, request) as table
     with asked as (
         select
+            run_id,
+            requests.request_id,
             requests.user_id,
             requests.as_of,
             coalesce(requests.shown_at, requests.as_of) as shown_at,
@@ -32,32 +34,18 @@ create or replace macro stages.why(run, request) as table
         where catalogue.run_id = run
     ),
 
-    own_recall as (
-        select * from stages.recall
-        where run_id = run and request_id = request
-    ),
+    own_recall as (select * from stages.recall semi join asked using (run_id, request_id)),
 
-    own_merged as (
-        select * from stages.merged
-        where run_id = run and request_id = request
-    ),
+    own_merged as (select * from stages.merged semi join asked using (run_id, request_id)),
 
-    own_ranked as (
-        select * from stages.ranked
-        where run_id = run and request_id = request
-    ),
+    own_ranked as (select * from stages.ranked semi join asked using (run_id, request_id)),
 
-    own_reranked as (
-        select * from stages.reranked
-        where run_id = run and request_id = request
-    )
+    own_reranked as (select * from stages.reranked semi join asked using (run_id, request_id)),
+
+    shown as (select count(*) as places from stages.final semi join asked using (run_id, request_id))
 
     select *
     from
         stages.fate_of(
-            'own_items', 'own_recall', 'own_merged', 'own_ranked', 'own_reranked',
-            (
-                select count(*) from stages.final
-                where run_id = run and request_id = request
-            )
+            'own_items', 'own_recall', 'own_merged', 'own_ranked', 'own_reranked', (select places from shown)
         );

@@ -9,7 +9,7 @@ import zlib
 from http.client import HTTPException
 from pathlib import Path
 
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError
 
 OFFICIAL_URL = "https://files.grouplens.org/datasets/movielens/ml-1m.zip"
 RATINGS_MD5 = "a89aa3591bc97d6d4e0c89459ff39362"

@@ -7,15 +7,12 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from recsys.warehouse.engine.connection import literal
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session, SourceOptions, literal
 from recsys.warehouse.ingest.readers.columns import GENRE, ITEM, TITLE, plain
 from recsys.warehouse.ingest.readers.entities import EntityReader
 from recsys.warehouse.ingest.readers.events import EventReader
 from recsys.warehouse.ingest.readers.streams import file_literal
 from recsys.warehouse.ingest.readers.tables import Source, Table, copy_as_text, explained, opened, show
-from recsys.warehouse.ingest.source_options import SourceOptions
 
 RATINGS = ("user_id", "item_id", "rating", "timestamp")
 MOVIES = ("item_id", "title", "genres")

@@ -17,8 +17,8 @@ import polars as pl
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from recsys.warehouse import RecsysError
 from recsys.warehouse.digests import sha256
-from recsys.warehouse.errors import RecsysError
 
 Layout = Literal["csv", "parquet", "movielens"]
 _Ints = NDArray[np.int64]

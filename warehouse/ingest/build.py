@@ -6,15 +6,11 @@ from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Any
 
-from recsys.warehouse.engine.scripts import scripts
-from recsys.warehouse.engine.session import Session
+from recsys.warehouse import RecsysError, Session, Source, SourceOptions, scripts
 from recsys.warehouse.erasure import drop_erased
-from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.ingest.matching import check_matches
 from recsys.warehouse.ingest.readers.spelling import respell_load
-from recsys.warehouse.ingest.readers.tables import Source
 from recsys.warehouse.ingest.rebuilding import clear
-from recsys.warehouse.ingest.source_options import SourceOptions
 from recsys.warehouse.ingest.staging import Staged, settled_genre, stage
 from recsys.warehouse.ingest.stored_log import StoredLog
 from recsys.warehouse.ingest.validation import validate

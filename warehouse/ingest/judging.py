@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session
 from recsys.warehouse.ingest.readers.columns import listed, plain
 from recsys.warehouse.ingest.readers.events import EventReader
 from recsys.warehouse.ingest.readers.times import SPELLINGS, date_order

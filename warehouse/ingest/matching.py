@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session
 from recsys.warehouse.ingest.readers.columns import listed
 from recsys.warehouse.ingest.readers.entities import StagedFile, id_field
 

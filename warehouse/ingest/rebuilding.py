@@ -2,8 +2,7 @@
 
 from collections.abc import Collection
 
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session
 from recsys.warehouse.ingest.staging import Staged
 from recsys.warehouse.ingest.stored_log import ID_COLUMNS, StoredLog
 

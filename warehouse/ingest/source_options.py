@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, FiniteFloat, ValidationError, field_validator
 
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError
 
 Role = Literal["category", "multi", "number", "text", "id", "vector"]
 EVENT_LISTS = ("liked_events", "unliked_events", "ignored_events")

@@ -7,17 +7,15 @@ from pathlib import Path
 
 import polars as pl
 
+from recsys.warehouse import RecsysError, Session, SourceOptions
 from recsys.warehouse.datasets.movielens import find_movielens
 from recsys.warehouse.digests import sha256
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
 from recsys.warehouse.ingest.judging import judge
 from recsys.warehouse.ingest.readers.columns import GENRE, listed
 from recsys.warehouse.ingest.readers.entities import EntityReader, StagedFile, same_name
 from recsys.warehouse.ingest.readers.events import FIELDS, EventReader, Layout
 from recsys.warehouse.ingest.readers.roles import Attribute
 from recsys.warehouse.ingest.readers.tables import Source, expand, source_name
-from recsys.warehouse.ingest.source_options import SourceOptions
 from recsys.warehouse.ingest.stored_log import StoredLog
 
 

@@ -4,8 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Self
 
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session
 from recsys.warehouse.ingest.readers.events import FIELDS, Layout
 from recsys.warehouse.ingest.readers.roles import Attribute
 from recsys.warehouse.ingest.source_options import EVENT_LISTS, NOT_STORED, SourceOptions, flag

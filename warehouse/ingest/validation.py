@@ -1,8 +1,7 @@
 """Runs the views of `checks`, each of which lists the rows that break one rule."""
 
+from recsys.warehouse import RecsysError, Session
 from recsys.warehouse.engine.scripts import in_dependency_order
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
 
 EXAMPLE_ROWS = 3
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from recsys.common.arrays import Array, Floats
-from recsys.common.registry import Registry, deferred
+from recsys.common import Array, Floats, Registry, deferred
 from recsys.models.network import Network
 from recsys.models.rankers import boosted
 

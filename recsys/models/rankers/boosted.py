@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from recsys.common.arrays import Array, Floats
-from recsys.common.extras import optional
+from recsys.common import Array, Floats, optional
 
 
 def as_matrix(inputs: Mapping[str, Array]) -> Floats:

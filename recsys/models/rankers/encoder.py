@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from recsys.common.arrays import Array, Floats
+from recsys.common import Array, Floats
 from recsys.models import vocabulary
 from recsys.settings import Ranker
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session
 
 SCALER_FILE = "scaler.parquet"
 VOCABULARY_FILE = "vocabulary.parquet"

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from recsys.common.arrays import Array, Floats
-from recsys.common.registry import Registry, deferred
+from recsys.common import Array, Floats, Registry, deferred
 from recsys.models.context import Context
 from recsys.models.retrievers import sequence, youtube
-from recsys.search.vectors import Vectors
+from recsys.search import Vectors
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 
 from recsys.common.arrays import Array, Ints
 from recsys.models.context import Context
-from recsys.search.vectors import Vectors
+from recsys.search import Vectors
 
 BUCKETS = 40
 

@@ -5,7 +5,7 @@ import polars as pl
 from recsys.common.arrays import Array, left_padded
 from recsys.models import vocabulary
 from recsys.models.context import Context
-from recsys.search.vectors import Vectors
+from recsys.search import Vectors
 
 
 def inputs(context: Context, _items: Vectors) -> tuple[Array, dict[str, Array]]:

@@ -9,12 +9,12 @@ from functools import partial
 
 import polars as pl
 
-from recsys.common.registry import Registry, deferred
+from recsys.common import Registry, deferred
+from recsys.models import Context
 from recsys.models.content import TABLES as CONTENT_TABLES
-from recsys.models.context import Context
 from recsys.pipeline.channels import alike, content, retriever, taste
 from recsys.pipeline.channels.space import Space
-from recsys.warehouse.engine.scripts import in_folder
+from recsys.warehouse import in_folder
 
 Fit = Callable[[Context], pl.DataFrame]
 

@@ -2,13 +2,10 @@
 
 from dataclasses import replace
 
-from recsys.models.content import content_vectors
-from recsys.models.context import Context
-from recsys.models.vocabulary import item_vectors
+from recsys.models import Context, content_vectors, item_vectors
 from recsys.pipeline.channels.space import Space
-from recsys.search.profiles import weighted_sums
-from recsys.search.vectors import Vectors
-from recsys.warehouse.errors import RecsysError
+from recsys.search import Vectors, weighted_sums
+from recsys.warehouse import RecsysError
 
 
 def by_behaviour(context: Context) -> Space:

@@ -6,11 +6,10 @@ import numpy as np
 import polars as pl
 
 from recsys.common.arrays import Floats, matrix, unit_rows
-from recsys.models.content import content_vectors
-from recsys.models.context import Context
+from recsys.models import Context, content_vectors
 from recsys.pipeline.channels.space import Space
+from recsys.search import Vectors
 from recsys.search.profiles import gathered, histories, weighted_sums
-from recsys.search.vectors import Vectors
 from recsys.settings import Content
 
 REQUESTS_PER_SOLVE = 256

@@ -3,12 +3,10 @@
 import numpy as np
 import polars as pl
 
-from recsys.common.arrays import Floats, matrix
-from recsys.models.context import Context
-from recsys.models.retrievers import RETRIEVERS
-from recsys.models.vocabulary import item_vectors
+from recsys.common import Floats, matrix
+from recsys.models import RETRIEVERS, Context, item_vectors
 from recsys.pipeline.channels.space import Space
-from recsys.search.vectors import Vectors
+from recsys.search import Vectors
 
 
 def space(context: Context) -> Space:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from recsys.common.arrays import Array
-from recsys.models.context import Context
-from recsys.search.exact import Pairs, Search, among, products
+from recsys.common import Array
+from recsys.models import Context
+from recsys.search import Pairs, Search, Vectors, among, products
 from recsys.search.stored_index import stored_index
-from recsys.search.vectors import Vectors
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,8 @@
 """Long-term taste. A request's vector is the weighted sum of those of all the items that it has met."""
 
-from recsys.models.context import Context
-from recsys.models.vocabulary import item_vectors
+from recsys.models import Context, item_vectors
 from recsys.pipeline.channels.space import Space
-from recsys.search.profiles import weighted_sums
+from recsys.search import weighted_sums
 
 
 def space(context: Context) -> Space:

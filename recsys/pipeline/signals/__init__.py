@@ -8,15 +8,13 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from recsys.common import Registry
 from recsys.common.arrays import Array, Columns
-from recsys.common.registry import Registry
-from recsys.models.context import Context
-from recsys.models.rankers.encoder import Rows
+from recsys.models import Context, Rows
 from recsys.pipeline.channels import content, taste
-from recsys.pipeline.signals import channels, factors
-from recsys.pipeline.signals.vectors import scored_in
-from recsys.search.vectors import Vectors
-from recsys.warehouse.engine.scripts import in_folder
+from recsys.pipeline.signals.computed import channels, factors, scored_in
+from recsys.search import Vectors
+from recsys.warehouse import in_folder
 
 Signal = Callable[[Context], Iterator[Columns]]
 
@@ -29,10 +27,10 @@ SIGNALS: Registry[Signal] = Registry(
     "signal",
     {name: _query(f"signals.{name}") for name in in_folder("signals")}
     | {
-        "channels": channels.features,
+        "channels": channels,
         "taste": scored_in(taste.space, "signals.taste"),
         "content_neighbours": scored_in(content.recent_space, "signals.content_neighbours"),
-        "content_mf": factors.features,
+        "content_mf": factors,
     },
 )
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from recsys.common.extras import optional
+from recsys.common import optional
 from recsys.models.rankers.boosted import as_matrix
 from recsys.training.ranker.task import RankingTask
 

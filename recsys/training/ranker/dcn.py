@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from recsys.common.arrays import Array
-from recsys.common.progress import track
+from recsys.common import Array, track
 from recsys.settings import Ranker
 from recsys.training.backend import Cross, keras, seed_everything, tf
 from recsys.training.ranker.networks import train_network

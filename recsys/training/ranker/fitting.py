@@ -7,17 +7,14 @@ from typing import Any
 import polars as pl
 
 from recsys.batch.cluster import Cluster
-from recsys.common.progress import log
-from recsys.models.context import Context
-from recsys.models.rankers import RANKERS
-from recsys.models.rankers.encoder import Encoder, Rows
+from recsys.common import log
+from recsys.models import RANKERS, Context, Encoder, Rows
 from recsys.pipeline import EVERYTHING, TRAIN, VALIDATION, Candidates
 from recsys.pipeline.parameters import Holdout
 from recsys.settings import Settings
 from recsys.training.ranker.lists import training_lists, validation_rows
 from recsys.training.ranker.task import RankingTask, validation_accuracy
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session
 
 MOST_VALIDATION_REQUESTS = 8000
 

@@ -8,14 +8,12 @@ import numpy as np
 import polars as pl
 
 from recsys.batch.cluster import Cluster
-from recsys.models.context import Context
-from recsys.models.rankers.encoder import Rows
+from recsys.models import Context, Rows
 from recsys.pipeline import Candidates
 from recsys.pipeline.signals import candidate_rows
 from recsys.requests import Requests
 from recsys.settings import Settings
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session
 
 FEATURE = "feature "
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from recsys.common.arrays import Array
+from recsys.common import Array
 from recsys.training.averaging import Averages, memory_for
 from recsys.training.backend import export, keras, tf
 from recsys.training.ranker.task import RankingTask

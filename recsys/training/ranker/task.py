@@ -6,11 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
-from recsys.common.arrays import Floats
-from recsys.common.progress import log
-from recsys.models.context import Context
-from recsys.models.rankers.encoder import Encoder, Rows
-from recsys.warehouse.engine.session import Session
+from recsys.common import Floats, log
+from recsys.models import Context, Encoder, Rows
+from recsys.warehouse import Session
 
 
 def validation_accuracy(session: Session, scores: pl.DataFrame) -> dict[str, float]:

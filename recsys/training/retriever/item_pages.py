@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from recsys.common.arrays import Array, Floats
-from recsys.models.vocabulary import FIRST_CODE
+from recsys.common import Array, Floats
+from recsys.models import FIRST_CODE
 from recsys.training.averaging import Averages
 from recsys.training.backend import keras, tf
 

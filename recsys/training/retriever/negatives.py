@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from recsys.common.arrays import Array
-from recsys.models.vocabulary import FIRST_CODE
+from recsys.common import Array
+from recsys.models import FIRST_CODE
 
 POWER = 0.5
 POOL_SIZE = 16_384

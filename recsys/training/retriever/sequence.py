@@ -5,15 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from recsys.common.arrays import Array
-from recsys.common.progress import log
+from recsys.common import Array, log
+from recsys.models import FIRST_CODE, Fitted
 from recsys.models.context import RETRIEVER_FILE, Context
-from recsys.models.retrievers import Fitted
-from recsys.models.vocabulary import FIRST_CODE
 from recsys.training.backend import CHECKED_ROWS, export
 from recsys.training.retriever.sequence_batches import Shards, Stream
 from recsys.training.retriever.sequence_trainer import EVENT_INPUTS, POSITION_INPUTS, Trainer
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError
 
 PATIENCE = 2
 # Of the time that is left in a budget.

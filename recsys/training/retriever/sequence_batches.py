@@ -3,10 +3,9 @@
 import numpy as np
 import polars as pl
 
-from recsys.common.arrays import Array
-from recsys.models.context import Context
+from recsys.common import Array
+from recsys.models import FIRST_CODE, Context
 from recsys.models.retrievers.sequence import bucket
-from recsys.models.vocabulary import FIRST_CODE
 from recsys.settings import Settings
 from recsys.training.user_shards import shards
 

@@ -5,9 +5,8 @@ from itertools import count
 
 import numpy as np
 
-from recsys.common.arrays import Array
-from recsys.common.progress import track
-from recsys.models.vocabulary import FIRST_CODE
+from recsys.common import Array, track
+from recsys.models import FIRST_CODE
 from recsys.settings import Settings
 from recsys.training.averaging import Averages, memory_for
 from recsys.training.backend import keras, seed_everything, tf

@@ -3,14 +3,14 @@
 import numpy as np
 import polars as pl
 
-from recsys.common.progress import log, track
+from recsys.common import log, track
+from recsys.models import Fitted
 from recsys.models.context import RETRIEVER_FILE, Context
-from recsys.models.retrievers import Fitted
 from recsys.models.retrievers.youtube import encode
 from recsys.models.vocabulary import FIRST_CODE, PADDING, field_sizes, fit_vocabulary, item_codes
 from recsys.settings import Retriever
 from recsys.training.backend import embedding, export, keras, seed_everything, tf
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError
 
 STEPS_PER_CALL = 200
 # Vectors are normalised, so short ones turn faster. Keras's default start leaves three epochs too few.

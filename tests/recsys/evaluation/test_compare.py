@@ -173,9 +173,9 @@ def test_one_instant_gives_the_same_features_however_it_is_spelled(live):
 
 def test_ids_that_match_nothing_get_a_notice(live, caplog):
     caplog.set_level(logging.INFO, "recsys")
-    Recsys(live).recommend("1", deny=["1", "2.0"])
+    Recsys(live).recommend("1", deny=["1", "2.0", "2.5"])
     Recsys(live).features(pl.DataFrame({"user_id": "nobody", "item_id": "1", "as_of": "2020-01-01"}))
-    assert "1 item ids are not in the warehouse, such as '2.0'" in caplog.text
+    assert "1 item ids are not in the warehouse, such as '2.5'" in caplog.text
     assert "1 user ids are not in the warehouse, such as 'nobody'" in caplog.text
 
 

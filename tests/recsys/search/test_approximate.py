@@ -6,8 +6,7 @@ import polars as pl
 import pytest
 
 from recsys.common.arrays import unit_rows, vector_column
-from recsys.search import approximate as vector_index
-from recsys.search import exact as exact_search
+from recsys.search import approximate as vector_index, exact as exact_search
 from recsys.search.approximate import Index
 from recsys.search.neighbours import nearest_neighbours
 from recsys.settings import Recall

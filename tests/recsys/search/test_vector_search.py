@@ -2,8 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from recsys.search import exact as exact_search
-from recsys.search import neighbours as vector_search
+from recsys.search import exact as exact_search, neighbours as vector_search
 from recsys.settings import Recall
 from support import reference
 

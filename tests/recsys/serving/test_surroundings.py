@@ -154,7 +154,7 @@ def test_odd_characters_in_folders_are_only_names(released, temporary):
     assert Recsys(moved).recommend("1", k=3, record=True).equals(expected)
     assert Recsys(moved).sql("select distinct user_id from stages.final where run_id = 3").item() == "1"
     with Session() as session, Session() as shard, Warehouse(moved).reading(session):
-        session.set(**ModelStore(moved / "models").load("serving").settings.sql_parameters())
+        session.set(ModelStore(moved / "models").load("serving").settings.sql_parameters())
         shards.spread(session, pl.DataFrame({"user_key": [1], "last_seq": [1500]}), 1, session.scratch, [])
         shards.open_shard(shard, session.scratch, 0, [])
         assert shard.select("select count(distinct user_id) from features.users").item() == 60

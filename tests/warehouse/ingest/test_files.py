@@ -11,8 +11,9 @@ import pytest
 from recsys import Recsys, RecsysError
 from recsys.models.text import known_words, words
 from recsys.requests.ids import as_text
+from recsys.warehouse import read_lists
 from recsys.warehouse.engine.session import Session
-from recsys.warehouse.ingest.readers import read_ids, read_lists, read_own_events, read_requests
+from recsys.warehouse.ingest.readers.requests import read_ids, read_own_events, read_requests
 from recsys.warehouse.ingest.readers.spelling import as_stored
 from recsys.warehouse.ingest.readers.tables import copy_as_text, opened
 from recsys.warehouse.ingest.source_options import SourceOptions

@@ -8,7 +8,7 @@ import pytest
 
 from recsys import Recsys, RecsysError
 from recsys.warehouse.engine.session import Session
-from recsys.warehouse.ingest.readers import parse_time, read_ids, read_requests
+from recsys.warehouse.ingest.readers.requests import parse_time, read_ids, read_requests
 from support.tables import rows
 
 at = datetime.fromisoformat

@@ -5,12 +5,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session, SourceOptions
 from recsys.warehouse.ingest.readers.columns import Field
 from recsys.warehouse.ingest.readers.tables import Source, copy_as_text, expand, opened
 from recsys.warehouse.ingest.readers.times import SPELLINGS, date_order
-from recsys.warehouse.ingest.source_options import SourceOptions
 
 _CHECKED = ("request_id", "user_id", "item_id", "rating_text", "time_text")
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError
 
 
 def plain(name: str) -> str:
@@ -91,7 +91,7 @@ _TITLES = ("title", f"({_ITEMS})(title|name)|headline")
 LOGGED_TITLE = Field("title", (*_TITLES, f"({_ITEMS})?description"), "--title-column")
 TITLE = Field("title", (*_TITLES, "name"), "--title-column")
 GENRE = Field("genre", ("genres?", "category|categories", "tags"), "--genre-column")
-AVAILABLE_FROM = Field("available_from", ("availablefrom",))
-AVAILABLE_UNTIL = Field("available_until", ("available(until|to)",))
+AVAILABLE_FROM: Field = Field("available_from", ("availablefrom",))
+AVAILABLE_UNTIL: Field = Field("available_until", ("available(until|to)",))
 REQUEST_ID = Field("request", ("requestid",))
 AS_OF = Field("as_of", ("asof", "requesttime", *TIME.tiers))

@@ -13,12 +13,9 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from recsys.warehouse.engine.connection import literal
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session, SourceOptions, literal
 from recsys.warehouse.ingest.readers.quoting import MAX_LINE_BYTES, Dialect, QuoteError, Record, RowShape
 from recsys.warehouse.ingest.readers.streams import blocks, copy_path, duckdb_decodes, file_literal, open_text
-from recsys.warehouse.ingest.source_options import SourceOptions
 
 DELIMITERS = (",", "\t", ";", "|")
 HEADER_WITHIN_LINES = 30

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from recsys.warehouse.engine.connection import literal
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session, SourceOptions, literal
 from recsys.warehouse.ingest.readers import columns as known
 from recsys.warehouse.ingest.readers.decimals import decimal_mark, marks_in
 from recsys.warehouse.ingest.readers.roles import Attribute, infer_role, infer_separator, na_is_missing
@@ -20,7 +18,6 @@ from recsys.warehouse.ingest.readers.tables import (
     select_list,
 )
 from recsys.warehouse.ingest.readers.times import SPELLINGS, date_order
-from recsys.warehouse.ingest.source_options import SourceOptions
 
 MAX_VALUES = 100
 MAX_FIELD_LENGTH = 100_000

@@ -1,17 +1,14 @@
 """Copies a source's events, still as text, to `incoming.rows`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from dataclasses import field as default
+from dataclasses import dataclass, field as default, replace
 
 import duckdb
 
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session, SourceOptions
 from recsys.warehouse.ingest.readers import columns as known
 from recsys.warehouse.ingest.readers.feedback import refuse_unread_feedback
 from recsys.warehouse.ingest.readers.tables import Source, Table, expand, opened, quoted, select_list
-from recsys.warehouse.ingest.source_options import SourceOptions
 
 # The fields of an event. The option that names a field's column is its key with `_column` added.
 FIELDS = {

@@ -3,10 +3,8 @@
 import re
 from collections.abc import Collection
 
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session, SourceOptions
 from recsys.warehouse.ingest.readers.columns import listed, plain
-from recsys.warehouse.ingest.source_options import SourceOptions
 
 # A column with more values than this holds names or free text.
 MOST_KINDS = 50

@@ -2,8 +2,7 @@
 
 import polars as pl
 
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session
 from recsys.warehouse.ingest.readers.cells import checked, read_cells, without_faults
 from recsys.warehouse.ingest.readers.columns import AS_OF, ITEM, USER, Field
 from recsys.warehouse.ingest.readers.tables import Source, source_name

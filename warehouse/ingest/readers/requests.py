@@ -7,8 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session, SourceOptions
 from recsys.warehouse.ingest.readers import columns as known
 from recsys.warehouse.ingest.readers.cells import checked, read_cells, without_faults
 from recsys.warehouse.ingest.readers.delimited import FENCE, HEADER_WITHIN_LINES
@@ -22,7 +21,6 @@ from recsys.warehouse.ingest.readers.tables import (
     source_name,
 )
 from recsys.warehouse.ingest.readers.times import SPELLINGS
-from recsys.warehouse.ingest.source_options import SourceOptions
 
 _IDS = {f.label: replace(f, tiers=(*f.tiers, "id"), flag=None) for f in (known.ITEM, known.USER)}
 

@@ -8,8 +8,7 @@ from functools import partial
 
 import polars as pl
 
-from recsys.warehouse.engine.scripts import scripts
-from recsys.warehouse.engine.session import Session
+from recsys.warehouse import Session, scripts
 from recsys.warehouse.ingest.readers.entities import StagedFile
 
 _FLOAT = r"^-?[0-9]+([.,]0+|(\.[0-9]+)?[eE]\+[0-9]+)$"

@@ -7,9 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
-from recsys.warehouse.engine.connection import literal
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session, literal
 
 COMPRESSIONS = (".gz", ".zst", ".bz2", ".lz4")
 BLOCK_CHARACTERS = 1 << 22

@@ -12,13 +12,10 @@ from typing import Any, Protocol
 
 import duckdb
 
-from recsys.warehouse.engine.connection import literal
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session, SourceOptions, literal
 from recsys.warehouse.ingest.readers.columns import listed
 from recsys.warehouse.ingest.readers.delimited import HeaderScore, delimited_scan
 from recsys.warehouse.ingest.readers.streams import COMPRESSIONS, file_literal, readable_copy
-from recsys.warehouse.ingest.source_options import SourceOptions
 
 
 class Frame(Protocol):

@@ -1,7 +1,6 @@
 """The order of day and month, and what to say of a time that cannot be read."""
 
-from recsys.warehouse.engine.session import Session
-from recsys.warehouse.errors import RecsysError
+from recsys.warehouse import RecsysError, Session
 
 SPELLINGS = "Write times as 2024-03-31, 2024-03-31T18:00:00Z, or Unix seconds or milliseconds."
 
