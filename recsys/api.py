@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import polars as pl
 
-from recsys.batch.cluster import Cluster, Engine, cluster_for
+from recsys.batch.cluster import Cluster, Engine
 from recsys.batch.runs import BatchRun
 from recsys.common import log
 from recsys.evaluation.compare import Comparison, compare
@@ -294,7 +294,9 @@ class Recsys:
         erase(self._warehouse, user_ids)
 
     def _cluster(self, engine: Engine, shared: Location | None) -> Cluster | None:
-        return cluster_for(engine, _path(shared) if shared else self._warehouse.folder)
+        if engine not in ("local", "ray"):
+            raise RecsysError(f"There is no engine {engine!r}. Choose from: local, ray.")
+        return Cluster(_path(shared) if shared else self._warehouse.folder) if engine == "ray" else None
 
     @contextmanager
     def _pipeline(self, model: str | None) -> Iterator[Pipeline]:

@@ -85,12 +85,6 @@ class Cluster:
             raise RecsysError(message) from error
 
 
-def cluster_for(engine: Engine, shared: Path) -> Cluster | None:
-    if engine not in ("local", "ray"):
-        raise RecsysError(f"There is no engine {engine!r}. Choose from: local, ray.")
-    return Cluster(shared) if engine == "ray" else None
-
-
 @dataclass(frozen=True)
 class _Job:
     work: Work

@@ -39,7 +39,10 @@ def explain(pipeline: Pipeline, requests: Requests, item_id: str | None) -> Expl
     """Explain one item of one request, or else its whole list."""
     session = pipeline.session
     batch = next(pipeline.batches(pipeline.intake.locate(requests), "Explaining"))
-    request, history = session.read("batch.requests"), session.query("explain.history")
+    request, history = (
+        session.read("batch.members").join(session.read("batch.user_groups"), "request"),
+        session.query("explain.history"),
+    )
     if item_id is None:
         ids = session.read("batch.final")["item_id"]
     else:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
-from typing import get_args
 
 import polars as pl
 
@@ -14,7 +13,6 @@ from recsys.pipeline.channels import CHANNELS
 from recsys.pipeline.parameters import Channels, Cursors, Moment, Visibility
 from recsys.pipeline.rule_book import RuleBook
 from recsys.requests import Requests, Rules, Terms
-from recsys.settings import UserGroup
 from recsys.warehouse import scripts
 
 BASELINE_LENGTH = 100
@@ -30,11 +28,10 @@ class Candidates:
         self.channel_names = list(dict.fromkeys([*recall.channels, *CHANNELS]))
         # The merge has a last place for probes. Size 1 leaves the turns of the model's channels as they are.
         sizes = [recall.size_of(name) if name in recall.channels else 1 for name in self.channel_names] + [1]
-        groups = [list(map(str, recall.groups.get(name, get_args(UserGroup)))) for name in self.channel_names]
         context.mount()
         self.session.set(context.settings.sql_parameters())
         self.session.set(Visibility(last_split))
-        self.session.set(Channels(self.channel_names, sizes, groups, 1 << len(self.channel_names)))
+        self.session.set(Channels(self.channel_names, sizes, 1 << len(self.channel_names)))
         self.rules = RuleBook(self.session, context.settings, self.channel_names)
         self._extras: set[str] = {"batch.own_events", "batch.probes"}
 
@@ -51,7 +48,8 @@ class Candidates:
 
     def recall(self, batch: Requests) -> None:
         """Make these requests the batch, and let the channels that they use propose items."""
-        quotas = self.take(batch)["quotas"].to_list()
+        self.take(batch)
+        quotas = self.session.read("batch.members")["quotas"].to_list()
         used = {
             index: name for index, name in enumerate(self.channel_names) if any(own[index] for own in quotas)
         }
@@ -72,8 +70,8 @@ class Candidates:
         self.recall(replace(batch, terms=[terms] * len(batch.terms)))
         return self.session.read("batch.recall")
 
-    def take(self, batch: Requests) -> pl.DataFrame:
-        """Make these requests the batch. Returns their rows of `batch.members`."""
+    def take(self, batch: Requests) -> None:
+        """Make these requests the batch."""
         session, rows = self.session, batch.rows
         members = rows.hstack(self.rules.apply(batch))
         cursors = sorted(set(rows["last_seq"]))
@@ -90,4 +88,15 @@ class Candidates:
         for table, extra in batch.extras.items():
             session.put(table, extra.filter(pl.col("request").is_in(rows["request"].implode())))
         self._extras = set(batch.extras)
-        return members
+        if self.context.settings.recall.groups:
+            session.put("batch.members", members.with_columns(self._quotas_by_group(members)))
+
+    def _quotas_by_group(self, members: pl.DataFrame) -> pl.Series:
+        """A channel of the model that serves only some groups of users has no quota for the others."""
+        served, groups = self.context.settings.recall.groups, self.session.read("batch.user_groups")
+        rows = members.join(groups, "request", maintain_order="left")[["quotas", "is_ranked", "user_group"]]
+        quotas = []
+        for own, is_ranked, group in rows.iter_rows():
+            barred = [is_ranked and group not in served.get(name, [group]) for name in self.channel_names]
+            quotas.append([0 if is_barred else quota for quota, is_barred in zip(own, barred, strict=True)])
+        return pl.Series("quotas", quotas)

@@ -46,7 +46,6 @@ class Channels:
 
     channel_names: list[str]
     channel_sizes: list[int]
-    channel_groups: list[list[str]]
     probe_bit: int
 
 

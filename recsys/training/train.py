@@ -24,19 +24,9 @@ from recsys.training.recall import extend_recall, fit_recall
 from recsys.warehouse import RecsysError, Session, Warehouse
 
 # The settings that a recall model's existing files were fitted with, by prefix.
-RECALL_SETTINGS = (
-    "holdout",
-    "repeats",
-    "use_wait",
-    "history_size",
-    "retriever_",
-    "recall_neighbours",
-    "recall_approximate_from",
-    "content_",
-    "cooccurrence_",
-    "lists_window",
-    "lists_history_share",
-    "lists_latest_events",
+RECALL_SETTINGS = re.compile(
+    "holdout|repeats|use_wait|history_size|retriever_|recall_neighbours|recall_approximate_from|content_"
+    "|cooccurrence_|lists_window|lists_history_share|lists_latest_events"
 )
 
 
@@ -142,7 +132,7 @@ def _copy_recall_models(session: Session, source: Model, draft: Path, settings: 
         )
     theirs = vars(source.settings.sql_parameters())
     ours = vars(settings.sql_parameters())
-    if changed := [key for key in ours if key.startswith(RECALL_SETTINGS) and ours[key] != theirs[key]]:
+    if changed := [key for key in ours if RECALL_SETTINGS.match(key) and ours[key] != theirs[key]]:
         raise RecsysError(
             f"The recall stage of {source.name!r} was fitted with other settings: {', '.join(changed)}. "
             "Pass the same ones, or train without --recall-from."

@@ -22,5 +22,5 @@ def test_exact_counts(tmp_path):
         session = candidates.session
         assert len(session.read("model.items")) == 3529
         for _ in candidates.batches(Requests(session.query("intake.holdout_requests")), "Testing"):
-            groups.update(session.read("batch.requests")["user_group"])
+            groups.update(session.read("batch.user_groups")["user_group"])
     assert groups == {"warm": 6033, "short_history": 4, "no_history": 2, "unseen_user": 1}

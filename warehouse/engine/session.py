@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar, cast
 
@@ -23,6 +23,7 @@ T = TypeVar("T")
 Names = set[str]
 
 _holding = cache(Script.holding)
+_text_script = lru_cache(256)(partial(Script, ""))
 
 
 class Session(Connection):
@@ -44,7 +45,7 @@ class Session(Connection):
         self._mounts: dict[str, Path | BinaryIO] = {}
         self._held_files = ExitStack()
         self._statements: dict[str, list[duckdb.Statement]] = {}
-        self._declared_columns: dict[str, str] = {}
+        self._declared: dict[str, pl.Schema] = {}
 
     def close(self) -> None:
         self._held_files.close()
@@ -97,15 +98,13 @@ class Session(Connection):
 
     def put(self, table: str, frame: pl.DataFrame) -> None:
         """Supply a table with those columns of a frame that its file declares."""
-        if table not in self._declared_columns:
+        if table not in self._declared:
             self._execute(self._script(table).code, {})
-            declared = self.db.sql(f"from {table}")
-            casts = (
-                f'"{name}"::{kind} as "{name}"'
-                for name, kind in zip(declared.columns, declared.types, strict=True)
-            )
-            self._declared_columns[table] = ", ".join(casts)
-        self.define(table, f"select {self._declared_columns[table]} from recsys_supplied", frame)
+            self._declared[table] = pl.DataFrame(self.db.sql(f"from {table}")).schema
+        rows = pl.DataFrame([frame[name].cast(kind) for name, kind in self._declared[table].items()])
+        self.define(table, "from recsys_supplied", rows)
+        if schema_of(table) == "batch":
+            self.memo(f"rows of {table}", [table], lambda: rows)
 
     def empty(self, table: str) -> None:
         """Take back what was supplied for a table."""
@@ -182,7 +181,7 @@ class Session(Connection):
         A query of a batch that only one file reads becomes part of that reader, which saves a statement.
         """
         is_text = " " in name_or_text
-        script = Script("", name_or_text) if is_text else self._script(name_or_text)
+        script = _text_script(name_or_text) if is_text else self._script(name_or_text)
         sources = {*script.references, *script.parameters}
         for table in script.references:
             if schema_of(table) in QUERY_FOLDERS or (not is_text and self._can_be_inlined(table)):

@@ -62,9 +62,7 @@ def _write_labelled(
 ) -> None:
     candidates = Candidates(Context(session, settings, model), last_split)
     for number, rows in enumerate(_labelled(candidates, requests)):
-        features = pl.DataFrame(
-            dict(zip((FEATURE + name for name in rows.names), rows.features.T, strict=True))
-        )
+        features = pl.DataFrame(rows.features, [FEATURE + name for name in rows.names], orient="row")
         rows.pairs.hstack(features).write_parquet(results / f"{number}.parquet")
 
 

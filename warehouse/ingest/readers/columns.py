@@ -60,8 +60,10 @@ _ITEMS = "item|movie|product|article|news|book|song|track|video|content|game|lis
 _ACTS = "event|read|click|view|order|invoice|purchase|transaction|created|occurred|rated|rating|review"
 _ORDERS = ("order", "invoice", "transaction", "basket", "receipt", "purchase")
 
-USER = Field("user", ("userid", f"({_USERS})id|uid", _USERS, "username"), "--user-column")
-ITEM = Field("item", ("itemid", f"({_ITEMS})id|iid", "stockcode|sku|asin|isbn", _ITEMS), "--item-column")
+USER: Field = Field("user", ("userid", f"({_USERS})id|uid", _USERS, "username"), "--user-column")
+ITEM: Field = Field(
+    "item", ("itemid", f"({_ITEMS})id|iid", "stockcode|sku|asin|isbn", _ITEMS), "--item-column"
+)
 TIME = Field(
     "time",
     (
