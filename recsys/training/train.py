@@ -1,5 +1,6 @@
 """Trains a model, from a snapshot of the warehouse into a new model folder."""
 
+import re
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path

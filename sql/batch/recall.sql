@@ -4,8 +4,9 @@ select
     item_key,
     proposals.score::float as score,
     proposals.part as channel_index,
-    row_number() over (partition by request, proposals.part order by proposals.score::float desc, item_key asc)
-        as rank
+    row_number() over (
+        partition by request, proposals.part order by proposals.score::float desc, item_key asc
+    ) as rank
 from batch.proposals
 inner join batch.members using (request)
 semi join moment.offered using (pool, item_key)
