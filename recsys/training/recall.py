@@ -49,7 +49,7 @@ def frozen_tables(context: Context) -> set[str]:
     used = [f"{folder}.{name}" for folder in ("channels", "signals") for name in parts]
     used += [table for name in parts if name in CHANNELS for table in CHANNELS[name].fits]
     used += ["model.content_genres"] * ("model.words" in used)
-    return {name for name in reachable_from(["batch.recall", *used]) if schema_of(name) == "model"}
+    return {name for name in reachable_from(["record.requests", *used]) if schema_of(name) == "model"}
 
 
 def _select_events(context: Context, *, with_window: bool) -> None:
