@@ -26,6 +26,7 @@ MAX_K = 1000
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 ListLength = Annotated[int, Field(ge=1, le=MAX_K)]
+Exclusion = Literal["seen", "bought", "none"]
 UserGroup = Literal["warm", "short_history", "unseen_user", "no_history", "cold_start"]
 
 
@@ -97,7 +98,8 @@ class Recall(Section):
     """Neighbours kept for each item."""
     seeds: PositiveInt = 3
     """Latest items whose neighbours are recalled."""
-
+    buy_again_days: PositiveFloat | None = None
+    """`buy_again`: days in which a purchase loses half its weight. It is 90 on a shop's log."""
     approximate_from: Annotated[int, Field(ge=100)] = 200_000
     """Items from which vectors are searched with an approximate index."""
 
@@ -225,6 +227,10 @@ class Settings(Section):
     """A time budget. The networks stop early to meet it, so the result depends on the machine's speed."""
     repeats: bool = False
     """Recommend items that the user has met before, too. It adds the `buy_again` channel."""
+    exclude: Exclusion | None = None
+    """What a request is not offered again, unless it says otherwise. Unset, it follows `repeats` and the log."""
+    shop: bool | None = None
+    """Ask at the start of a visit, and count what it buys. Unset, it follows the log's event types."""
     cold_start: bool = True
     """Answer for an unknown user, and label the list."""
     use_wait: bool = True
@@ -242,6 +248,10 @@ class Settings(Section):
     ranker: Ranker = Field(default_factory=Ranker)
     diversity: Diversity = Field(default_factory=Diversity)
 
+    @property
+    def exclusion(self) -> Exclusion:
+        return self.exclude or ("none" if self.repeats else "seen")
+
     def sql_parameters(self) -> SimpleNamespace:
         """Every setting under its name in `sql/`: `merge.budget` is `$merge_budget`."""
         parameters: dict[str, Any] = {}
@@ -250,7 +260,7 @@ class Settings(Section):
                 parameters |= {f"{name}_{key}": setting for key, setting in value}
             else:
                 parameters[name] = value
-        return SimpleNamespace(**parameters)
+        return SimpleNamespace(**parameters | {"exclude": self.exclusion, "shop": bool(self.shop)})
 
 
 def load_settings(preset: str, config: Path | None, overrides: Mapping[str, object]) -> Settings:

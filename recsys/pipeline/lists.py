@@ -83,6 +83,7 @@ class Pipeline(Candidates):
             "k": terms.k,
             "last_split": self.last_split,
             "repeats": self.context.settings.repeats,
+            "exclude": terms.rules.exclude or self.context.settings.exclusion,
             **{name: getattr(terms.rules, name) for name in ("where", "match", "max_run", "without")},
             "features": self.encoder.scaler["feature"].to_list(),
         }

@@ -53,6 +53,7 @@ class RuleBook:
         columns = {
             "k": [own.k for own in terms.values()],
             "pool": pools,
+            "exclusion": [own.rules.exclude or self._settings.exclusion for own in terms.values()],
             "is_ranked": [not own.rules.channels for own in terms.values()],
             "quotas": [self._quotas(own) for own in terms.values()],
             "max_runs": [[own.get(name, NO_LIMIT) for name in self.diversity_attributes] for own in runs],

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from typing import get_args
 
 from recsys.requests.ids import Id, as_text, several
+from recsys.settings import Exclusion
 from recsys.warehouse import RecsysError
 
 Match = Mapping[str, Id | Sequence[Id]]
@@ -27,6 +29,8 @@ class Rules:
     """Channels to use in place of the model's. Their own scores order the list, and not the ranker's."""
     seeds: Sequence[Id] = ()
     """The items that the `alike` channels start from."""
+    exclude: Exclusion | None = None
+    """Which of the user's own items are not offered again, if not those that the model was trained for."""
 
     def __post_init__(self) -> None:
         """Values are copied as text, so that equal rules compare equal however they were given."""
@@ -34,6 +38,8 @@ class Rules:
         def texts(given: object) -> tuple[str, ...]:
             return tuple(map(as_text, several(given)))
 
+        if self.exclude not in (None, *get_args(Exclusion)):
+            raise RecsysError(f"exclude is one of {', '.join(get_args(Exclusion))}, not {self.exclude!r}.")
         vars(self).update(
             {name: texts(getattr(self, name)) for name in LIST_RULES},
             allow=None if self.allow is None else texts(self.allow),
@@ -45,7 +51,7 @@ class Rules:
         return hash((self.where, *self.deny[:8], *(self.allow or ())[:8], *self.seeds))
 
     def __and__(self, other: "Rules") -> "Rules":
-        """Rules that hold both. Where they give a longest run for the same attribute, `other` decides."""
+        """Rules that hold both. Where both give `exclude`, or an attribute's longest run, `other` decides."""
         if NO_RULES in (self, other):
             return self if other == NO_RULES else other
         if twice := self.match.keys() & other.match.keys():
@@ -56,6 +62,7 @@ class Rules:
             sorted(set.intersection(*allowed)) if allowed else None,
             match={**self.match, **other.match},
             max_run={**self.max_run, **other.max_run},
+            exclude=other.exclude or self.exclude,
             **{name: (*getattr(self, name), *getattr(other, name)) for name in LIST_RULES},
         )
 

@@ -11,6 +11,7 @@ events as (
 
 select
     events.*,
+    events.liked and events.worth >= (select summary.top_worth from features.summary) as bought,
     row_number() over backwards as recency,
     lead(events.occurred_at) over backwards as previous_at,
     catalogue.item_code,

@@ -3,5 +3,5 @@
 create or replace table batch.members (
     request integer, request_id varchar, user_id varchar, user_key integer, as_of timestamp,
     shown_at timestamp, last_seq integer, own_last_seq integer, last_vote integer, rule_set integer,
-    k integer, pool integer, is_ranked boolean, quotas integer[], max_runs integer[]
+    k integer, pool integer, exclusion varchar, is_ranked boolean, quotas integer[], max_runs integer[]
 );

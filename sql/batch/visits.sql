@@ -2,6 +2,7 @@
 select
     members.request,
     count(history.seq) as events,
+    max(history.occurred_at) as last_at,
     avg(history.liked::integer) as liked_share,
     count(*) filter (where $use_wait and history.occurred_at >= members.as_of - interval 30 minute)
         as session_events,

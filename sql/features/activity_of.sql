@@ -9,6 +9,7 @@ create or replace macro features.activity_of(ticks, first_vote, last_seq, last_s
             timeline.item_key,
             count(*) as events,
             count(*) filter (where timeline.liked) as likes,
+            count(*) filter (where timeline.bought) as sales,
             max(timeline.occurred_at) as last_at
         from features.timeline
         inner join (
@@ -33,6 +34,7 @@ create or replace macro features.activity_of(ticks, first_vote, last_seq, last_s
         blocks.item_key,
         sum(blocks.events)::integer as events,
         sum(blocks.likes)::integer as likes,
+        sum(blocks.sales)::integer as sales,
         max(blocks.last_at) as last_at
     from covered
     inner join blocks using (size, block)

@@ -10,6 +10,12 @@ with ordered as (
         events.liked,
         events.low,
         events.occurred_at,
+        events.event_type,
+        events.order_id,
+        events.session_id,
+        events.quantity,
+        events.value,
+        events.worth,
         row_number() over (order by events.occurred_at, events.position)::integer as seq
     from raw.judged_events as events
     inner join features.users using (user_id)
@@ -80,7 +86,14 @@ select
     periods.user_key,
     periods.item_key,
     periods.seq,
-    periods.split_order
+    periods.split_order,
+    periods.event_type,
+    periods.order_id,
+    periods.session_id,
+    periods.quantity,
+    periods.value,
+    periods.worth,
+    periods.liked and periods.worth = (select max(ordered.worth) from ordered) as bought
 from periods
 inner join features.users using (user_key)
 inner join features.items using (item_key)

@@ -9,5 +9,8 @@ select
     min(occurred_at) as first_at,
     max(occurred_at) as last_at,
     hex(bit_xor(md5_number_lower(concat_ws(',', seq, user_id, item_id, rating, liked, split_order))))
-        as fingerprint
+        as fingerprint,
+    max(worth) as top_worth,
+    count(distinct worth) filter (where worth > 0) > 1 as has_funnel,
+    has_funnel or coalesce(bool_or(event_type = 'purchase'), false) as is_shop
 from features.events;

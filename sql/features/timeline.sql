@@ -1,7 +1,7 @@
 -- One row per event in the order of the whole log, with the three different items its user met just before.
 -- Counts that users share are made of votes, so that no user can outweigh the others. `votes` counts those
--- so far. While other users send 16,384 events, a user has one vote for an item and one against it. While
--- they send 256, a user has 32 votes in all.
+-- so far. While other users send 16,384 events, a user has one vote for an item, one against it and
+-- one purchase. While they send 256, a user has 32 votes in all.
 create or replace table features.timeline as
 with paths as (
     select
@@ -9,6 +9,7 @@ with paths as (
         user_key,
         item_key,
         liked,
+        bought,
         split_order,
         occurred_at,
         seq - row_number() over own as others_before,
@@ -20,7 +21,8 @@ with paths as (
 ),
 
 reactions as (
-    select *, seq = min(seq) over (partition by user_key, item_key, liked, others_before // 16384) as is_fresh
+    select *, seq = min(seq) over (partition by user_key, item_key, liked, bought, others_before // 16384)
+        as is_fresh
     from paths
 ),
 
@@ -37,6 +39,7 @@ select
     seq,
     item_key,
     liked,
+    bought,
     split_order,
     occurred_at,
     previous_key_1,

@@ -11,6 +11,8 @@ with rules as (
 select
     events.*,
     raw.is_liked(rating, lower(event_type), liked_from, unliked_events) as liked,
+    coalesce(raw.worth(lower(event_type), options), if(liked, 1, -1)) as worth,
+    event_type is null or worth >= 0.5 as in_cart,
     case raw.verdict(rating, lower(event_type), rating_min, rating_max, ignored, mapped)
         when 'unreadable rating' then 'a rating that is no number. Use None for no rating'
         when 'rating outside the scale'

@@ -12,3 +12,5 @@ alter table raw.events add column if not exists event_id varchar;
 alter table raw.events add column if not exists is_return boolean;
 alter table raw.events add column if not exists order_id varchar;
 alter table raw.events add column if not exists quantity double;
+alter table raw.events add column if not exists session_id varchar;
+alter table raw.events add column if not exists value double;

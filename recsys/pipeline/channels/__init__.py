@@ -62,5 +62,7 @@ CHANNELS = Registry(
         "newest": Channel(is_personal=False),
         "met_together": Channel(score_is_count=True),
         "buy_again": Channel(score_is_count=True),
+        "recently_viewed": Channel(score_is_count=True),
+        "best_sellers": Channel(is_personal=False, score_is_count=True),
     },
 )

@@ -31,7 +31,7 @@ def candidates_for(warehouse, model, overrides):
 def test_channel(name, live, model):
     seen = rows(live, "select user_key, item_key from features.train_events")
     settings = {"recall.channels": [name], "recall.per_channel": QUOTA, "recall.sizes": {}}
-    repeats = settings["repeats"] = name == "buy_again"
+    repeats = settings["repeats"] = name in ("buy_again", "recently_viewed")
     with candidates_for(live, model, settings) as candidates:
         session = candidates.session
         for table in CHANNELS[name].fits:
