@@ -20,7 +20,8 @@ from recsys.pipeline.signals import SIGNALS
 from recsys.privacy.erasing import ErasureWatch
 from recsys.settings import Settings
 from recsys.training.memory import needed_bytes
-from recsys.training.ranker.fitting import fit_ranker, ranking_data, validation_requests
+from recsys.training.ranker.fitting import fit_ranker, ranking_data
+from recsys.training.ranker.validation import validation_requests
 from recsys.training.recall import extend_recall, fit_recall
 from recsys.warehouse import RecsysError, Session, Warehouse
 

@@ -9,33 +9,10 @@ import polars as pl
 from recsys.batch.cluster import Cluster
 from recsys.common import log
 from recsys.models import RANKERS, Context, Encoder, Rows
-from recsys.pipeline import EVERYTHING, TRAIN, VALIDATION, Candidates
-from recsys.pipeline.parameters import Holdout
-from recsys.settings import Settings
-from recsys.training.ranker.lists import training_lists, validation_rows
+from recsys.pipeline import EVERYTHING, TRAIN, Candidates
+from recsys.training.ranker.lists import training_lists
 from recsys.training.ranker.task import RankingTask, validation_accuracy
-from recsys.warehouse import RecsysError, Session
-
-MOST_VALIDATION_REQUESTS = 8000
-
-
-def validation_requests(session: Session, settings: Settings) -> pl.DataFrame:
-    """The requests that the ranker is judged by. Their targets become `fit.validation_targets`."""
-    if settings.holdout:
-        session.set(Holdout(VALIDATION))
-        requests, targets = session.query("intake.holdout_requests"), session.read("intake.holdout_targets")
-        requests = requests.gather_every(len(requests) // MOST_VALIDATION_REQUESTS + 1)
-    else:
-        requests, targets = session.read("fit.requests").filter("for_validation"), session.read("fit.labels")
-    targets = targets.filter("is_target").join(requests, on="request", how="semi")
-    if targets.is_empty():
-        raise RecsysError(
-            "There is nothing to validate on: too few users like a new item towards the end of the log. "
-            "It needs more events and distinct times, or `--repeats` if users mostly "
-            "return to the same items."
-        )
-    session.put("fit.validation_targets", targets)
-    return requests.join(targets, on="request", how="semi", maintain_order="left")
+from recsys.training.ranker.validation import validation_rows
 
 
 @dataclass(frozen=True)

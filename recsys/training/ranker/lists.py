@@ -1,4 +1,4 @@
-"""The ranker's training lists and validation candidates, made by the pipeline that will serve it."""
+"""The ranker's training lists, made by the pipeline that will serve it."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -35,18 +35,9 @@ def training_lists(
             "recall could propose. It needs more events, or `--repeats` if users mostly "
             "return to the same items."
         )
-    lists = _concatenate(parts)
+    lists = concatenate(parts)
     counts = {"requests": len(requests), "kept": lists.pairs["request"].n_unique()}
     return lists, counts | dict(sorted(lists.pairs["label"].value_counts().iter_rows()))
-
-
-def validation_rows(candidates: Candidates, requests: pl.DataFrame) -> tuple[Rows, pl.DataFrame]:
-    """The candidates of these requests, and the popularity baseline's (request, item_key, score) for them."""
-    parts, baselines = [], []
-    for batch in candidates.batches(Requests(requests), "Validation"):
-        parts.append(candidate_rows(candidates.context))
-        baselines.append(candidates.baselines(batch, ["popular"]))
-    return _concatenate(parts), pl.concat(baselines)
 
 
 def _labelled(candidates: Candidates, requests: pl.DataFrame) -> Iterator[Rows]:
@@ -76,7 +67,7 @@ def _read_labelled(files: Iterable[Path]) -> Rows:
     )
 
 
-def _concatenate(parts: list[Rows]) -> Rows:
+def concatenate(parts: list[Rows]) -> Rows:
     return Rows(
         pl.concat(part.pairs for part in parts), parts[0].names, np.vstack([part.features for part in parts])
     )
