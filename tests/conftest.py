@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from recsys import Recsys
-from recsys.warehouse.datasets import synthetic
+from recsys.warehouse.datasets import synthetic, synthetic_shop
 from support.command import TRAIN, run
 from support.logs import QUICK, build, load
 
@@ -83,6 +83,14 @@ def live(live_source, tmp_path_factory):
 def live_copy(live, tmp_path):
     """A copy of the live warehouse, to change."""
     return shutil.copytree(live, tmp_path / "live")
+
+
+@pytest.fixture(scope="session")
+def shop_log(tmp_path_factory):
+    """A folder with the `events.csv` and `items.csv` of a small shop. To read only."""
+    folder = tmp_path_factory.mktemp("shop")
+    synthetic_shop.generate(folder, users=150, items=120, events=12_000)
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument
+from typer import Argument, Option
 
 Folder = Annotated[Path, Argument(help="Where the files go.")]
 
@@ -22,9 +22,13 @@ def generate(
     events: int = 30_000,
     seed: int = 0,
     layout: Literal["csv", "parquet", "movielens"] = "csv",
+    shop: Annotated[
+        bool, Option("--shop", help="Write a shop's views, carts, orders and returns, in place of ratings.")
+    ] = False,
 ) -> None:
     """Write a synthetic log with structure to learn."""
-    from recsys.warehouse.datasets import synthetic
+    from recsys.warehouse.datasets import synthetic, synthetic_shop
 
-    synthetic.generate(folder, users=users, items=items, events=events, seed=seed, layout=layout)
+    write = synthetic_shop.generate if shop else synthetic.generate
+    write(folder, users=users, items=items, events=events, seed=seed, layout=layout)
     print(f"Wrote a synthetic log to {folder}")

@@ -5,8 +5,6 @@ either the sequel of the last one, or a draw weighted by taste and by the item's
 Ratings follow taste and the item's quality. Users are generated a chunk at a time, to bound memory.
 """
 
-import json
-import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,14 +12,11 @@ from typing import Literal, get_args
 
 import numpy as np
 import polars as pl
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from recsys.warehouse import RecsysError
-from recsys.warehouse.digests import sha256
+from recsys.warehouse.datasets.generating import START, Ints, activity, check_arguments, chunks, publish
 
 Layout = Literal["csv", "parquet", "movielens"]
-_Ints = NDArray[np.int64]
 _Floats = NDArray[np.float64]
 
 _WORDS = {
@@ -40,20 +35,17 @@ _WORDS = {
 }
 _GENRES = len(_WORDS)  # Also the number of taste clusters: each has one favourite genre.
 _AGES = np.array([1, 18, 25, 35, 45, 50, 56])  # MovieLens's age bands.
-_START = 1_577_836_800  # 2020-01-01 UTC
 _ERAS = 12  # Popularity is constant within an era, and items debut between eras.
 _ERA_SECONDS = 60 * 86_400
 _SEQUEL_SHARE = 0.35
-_CHUNK_EVENTS = 250_000
 _REDRAWS = 12
-_RECORD = "synthetic.json"
 
 
 @dataclass(frozen=True)
 class _Catalogue:
     table: pl.DataFrame
-    sequel: _Ints  # (items,)
-    debut: _Ints  # (items,) the first era in which the item exists
+    sequel: Ints  # (items,)
+    debut: Ints  # (items,) the first era in which the item exists
     quality: _Floats  # (items,)
     affinity: _Floats  # (clusters, items), from 0 to 1
     popularity: _Floats  # (eras, items), 0 before the debut
@@ -83,12 +75,13 @@ def generate(
     and `users.dat`. `synthetic.json` labels the data and records digests, so that a later call replaces
     only files that this function wrote.
     """
-    _check_arguments(users, items, events, seed, layout)
+    most = items // 2  # So that everyone has items left to be recommended.
+    check_arguments(users, items, events, seed, layout, get_args(Layout), most)
     rng = np.random.default_rng(seed)
     catalogue = _catalogue(rng, items)
     clusters = rng.integers(_GENRES, size=users)
     people = _people(rng, clusters)
-    log = _log(rng, catalogue, clusters, _activity(rng, users, events, _most_per_user(items)))
+    log = _log(rng, catalogue, clusters, activity(rng, users, events, most))
 
     tables: dict[str, Iterable[pl.DataFrame]]
     if layout == "movielens":
@@ -100,29 +93,7 @@ def generate(
             f"items.{layout}": [catalogue.table],
             f"users.{layout}": [people.select("user_id", "gender", "age")],
         }
-    try:
-        _publish(folder, tables)
-    except OSError as error:
-        raise RecsysError(f"Cannot write to {folder}: {error}. Choose a writable folder.") from error
-
-
-def _most_per_user(items: int) -> int:
-    """Half the catalogue, so that everyone has items left to be recommended."""
-    return items // 2
-
-
-def _check_arguments(users: int, items: int, events: int, seed: int, layout: str) -> None:
-    if layout not in get_args(Layout):
-        raise RecsysError(f"There is no layout {layout!r}. Choose one of {', '.join(get_args(Layout))}.")
-    for name, value, least in (("users", users, 1), ("items", items, 2), ("seed", seed, 0)):
-        if value < least:
-            raise RecsysError(f"{name} is {value}, which is too small. Use {least} or more.")
-    most = users * _most_per_user(items)
-    if not users <= events <= most:
-        raise RecsysError(
-            f"{events:,} events do not fit {users:,} users, who each rate from one item to half of the "
-            f"{items:,}. Ask for {users:,} to {most:,} events, or change the number of users or items."
-        )
+    publish(folder, tables)
 
 
 def _catalogue(rng: np.random.Generator, items: int) -> _Catalogue:
@@ -166,7 +137,7 @@ def _catalogue(rng: np.random.Generator, items: int) -> _Catalogue:
     )
 
 
-def _people(rng: np.random.Generator, clusters: _Ints) -> pl.DataFrame:
+def _people(rng: np.random.Generator, clusters: Ints) -> pl.DataFrame:
     """Gender and age hint at the taste cluster; occupation and zip code are noise."""
     users = len(clusters)
     hint = np.where(rng.random(users) < 0.7, clusters, rng.integers(_GENRES, size=users))
@@ -181,46 +152,33 @@ def _people(rng: np.random.Generator, clusters: _Ints) -> pl.DataFrame:
     )
 
 
-def _activity(rng: np.random.Generator, users: int, events: int, most: int) -> _Ints:
-    """Share the events out with a heavy tail, from 1 to `most` for each user."""
-    weights = rng.lognormal(0, 0.8, size=users)
-    counts = np.ones(users, dtype=np.int64)
-    while left := events - counts.sum():
-        shares = weights * (counts < most)
-        counts = np.minimum(counts + rng.multinomial(left, shares / shares.sum()), most)
-    return counts
-
-
 def _log(
-    rng: np.random.Generator, catalogue: _Catalogue, clusters: _Ints, counts: _Ints
+    rng: np.random.Generator, catalogue: _Catalogue, clusters: Ints, counts: Ints
 ) -> Iterator[pl.DataFrame]:
     """Yield the events of whole users, in order of user and time."""
-    cuts = np.flatnonzero(np.diff(counts.cumsum() // _CHUNK_EVENTS)) + 1
-    for chunk in np.split(np.arange(len(counts)), cuts):
+    for chunk in chunks(counts):
         user = np.repeat(chunk, counts[chunk])
         seconds = _times(rng, user)
         item = _choices(rng, catalogue, user, clusters[user], seconds // _ERA_SECONDS)
         stars = 2.9 + 1.8 * catalogue.affinity[clusters[user], item] + catalogue.quality[item]
         rating = np.rint(rng.normal(stars, 0.8)).clip(1, 5).astype(np.int64)
         yield pl.DataFrame(
-            {"user_id": user + 1, "item_id": item + 1, "rating": rating, "timestamp": _START + seconds}
+            {"user_id": user + 1, "item_id": item + 1, "rating": rating, "timestamp": START + seconds}
         )
 
 
-def _times(rng: np.random.Generator, user: _Ints) -> _Ints:
+def _times(rng: np.random.Generator, user: Ints) -> Ints:
     """Seconds since the start: sessions of about six events, in which three gaps in ten are zero."""
     size, span = len(user), _ERAS * _ERA_SECONDS
     opens = (np.diff(user, prepend=-1) != 0) | (rng.random(size) < 1 / 6)
     session = opens.cumsum() - 1
     elapsed = (rng.integers(1, 300, size=size) * (rng.random(size) > 0.3)).cumsum()
     starts = rng.integers(span, size=opens.sum())
-    seconds: _Ints = np.minimum((starts - elapsed[opens])[session] + elapsed, span - 1)
+    seconds: Ints = np.minimum((starts - elapsed[opens])[session] + elapsed, span - 1)
     return seconds[np.lexsort((seconds, user))]
 
 
-def _choices(
-    rng: np.random.Generator, catalogue: _Catalogue, user: _Ints, cluster: _Ints, era: _Ints
-) -> _Ints:
+def _choices(rng: np.random.Generator, catalogue: _Catalogue, user: Ints, cluster: Ints, era: Ints) -> Ints:
     """Choose each event's item: one that exists by then, and that the user rates only once."""
     size, items = len(user), len(catalogue.sequel)
     item = _draw(rng, catalogue, cluster, era)
@@ -246,7 +204,7 @@ def _choices(
     return item
 
 
-def _draw(rng: np.random.Generator, catalogue: _Catalogue, cluster: _Ints, era: _Ints) -> _Ints:
+def _draw(rng: np.random.Generator, catalogue: _Catalogue, cluster: Ints, era: Ints) -> Ints:
     """Draw an item for each row, by taste and by popularity in its era."""
     item = np.empty(len(era), dtype=np.int64)
     group = cluster * _ERAS + era
@@ -256,52 +214,6 @@ def _draw(rng: np.random.Generator, catalogue: _Catalogue, cluster: _Ints, era: 
     return item
 
 
-def _repeats(keys: _Ints) -> _Ints:
+def _repeats(keys: Ints) -> Ints:
     """The positions of keys that have occurred before."""
     return np.flatnonzero(~pl.Series(keys).is_first_distinct().to_numpy())
-
-
-def _publish(folder: Path, tables: dict[str, Iterable[pl.DataFrame]]) -> None:
-    """Write the tables aside and then move them in, unless that would destroy someone else's file."""
-    folder.mkdir(parents=True, exist_ok=True)
-    digests = _recorded_digests(folder / _RECORD)
-    for name in tables:
-        if (folder / name).exists() and sha256(folder / name) != digests.get(name):
-            raise _foreign(folder / name)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".generate-") as scratch:
-        for name, frames in tables.items():
-            _write(Path(scratch, name), iter(frames))
-            digests[name] = sha256(Path(scratch, name))
-        Path(scratch, _RECORD).write_text(json.dumps({"synthetic_files": digests}, indent=2) + "\n")
-        for name in (*tables, _RECORD):
-            Path(scratch, name).replace(folder / name)
-
-
-def _recorded_digests(record: Path) -> dict[str, str]:
-    try:
-        return dict(json.loads(record.read_bytes())["synthetic_files"])
-    except FileNotFoundError:
-        return {}
-    except (ValueError, KeyError, TypeError) as error:
-        raise _foreign(record) from error
-
-
-def _foreign(path: Path) -> RecsysError:
-    return RecsysError(f"{path} was not generated, or has been edited since. Move it or use another folder.")
-
-
-def _write(path: Path, frames: Iterator[pl.DataFrame]) -> None:
-    if path.suffix == ".parquet":
-        first = next(frames).to_arrow()
-        with pq.ParquetWriter(path, first.schema) as writer:
-            writer.write_table(first)
-            for frame in frames:
-                writer.write_table(frame.to_arrow())
-        return
-    with path.open("wb") as file:
-        for index, frame in enumerate(frames):
-            if path.suffix == ".csv":
-                frame.write_csv(file, include_header=index == 0)
-            else:
-                lines = frame.select(pl.concat_str(pl.all(), separator="::"))
-                lines.write_csv(file, include_header=False, quote_style="never")

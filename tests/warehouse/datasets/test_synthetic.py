@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from recsys.warehouse.datasets import synthetic
+from recsys.warehouse.datasets import generating
 from recsys.warehouse.datasets.synthetic import generate
 from recsys.warehouse.errors import RecsysError
 
@@ -71,7 +71,7 @@ def test_the_seed_decides_the_files(tmp_path):
 
 
 def test_layouts_hold_the_same_data_across_chunks(tmp_path, monkeypatch):
-    monkeypatch.setattr(synthetic, "_CHUNK_EVENTS", 30)
+    monkeypatch.setattr(generating, "_CHUNK_EVENTS", 30)
     for layout in ("csv", "parquet", "movielens"):
         generate(tmp_path, layout=layout, **SMALL)
     for name, columns in {
