@@ -90,6 +90,9 @@ class Recall(Section):
         "trending": 50,
         "content_neighbours": 20,
         "newest": 20,
+        "buy_again": 50,
+        "recently_viewed": 20,
+        "best_sellers": 30,
     }
     """Other numbers for some channels. The merge takes from the channels in these proportions."""
     windows: tuple[PositiveInt, PositiveInt, PositiveInt] = (256, 2048, 16384)
@@ -164,6 +167,10 @@ class Lists(Section):
     """A live request's gain from the event after the next. It falls further for later ones."""
     unliked_gain: Share = 0.0
     """The gain from an event that is not liked, as a share of a liked one's."""
+    worth_power: PositiveFloat = 1.5
+    """On a shop's log, an event's gain is its worth, as a share of the highest, to this power."""
+    new_items_share: Share = 0.2
+    """Share of the lists that leave seen items out, so that a model with repeats can serve that rule too."""
 
 
 class Ranker(Section):
@@ -226,11 +233,13 @@ class Settings(Section):
     minutes: PositiveFloat | None = None
     """A time budget. The networks stop early to meet it, so the result depends on the machine's speed."""
     repeats: bool = False
-    """Recommend items that the user has met before, too. It adds the `buy_again` channel."""
+    """Recommend items that the user has met before, too. It adds the channels and signals of own items."""
     exclude: Exclusion | None = None
     """What a request is not offered again, unless it says otherwise. Unset, it follows `repeats` and the log."""
     shop: bool | None = None
     """Ask at the start of a visit, and count what it buys. Unset, it follows the log's event types."""
+    objective: Literal["worth", "value"] = "worth"
+    """What the ranker gains from a purchase on a shop's log: the same from each, or the money it brings."""
     cold_start: bool = True
     """Answer for an unknown user, and label the list."""
     use_wait: bool = True
@@ -252,6 +261,29 @@ class Settings(Section):
     def exclusion(self) -> Exclusion:
         return self.exclude or ("none" if self.repeats else "seen")
 
+    def for_log(self, summary: Mapping[str, Any], *, by_time: bool) -> "Settings":
+        """These settings with what the log implies, and the parts that others cannot work without.
+
+        `summary` is the row of features.summary. Visits and repeats need a label window that is cut by time.
+        """
+        by_time = by_time and self.lists.window == "latest"
+        shop = by_time and (summary["is_shop"] if self.shop is None else self.shop)
+        has_funnel = shop and summary["has_funnel"]
+        exclude = self.exclude or ("bought" if has_funnel and not self.repeats else self.exclusion)
+        values = _overlay(_preset("shop") if shop else {}, self.model_dump(exclude_unset=True))
+        repeats = self.repeats or exclude != "seen"
+        own = ["own_items", *["buy_again"] * (exclude != "bought"), *["recently_viewed"] * has_funnel]
+        channels = [*self.recall.channels, *own * repeats, *["best_sellers"] * shop]
+        signals = [*self.ranker.signals, *["repeats", "own_items", "habits"] * repeats, *["sales"] * shop]
+        ranker = {"signals": list(dict.fromkeys(signals))}
+        if self.ranker.kind == "deepfm":
+            ranker["user_fields"] = self.ranker.user_fields or ["user_id"]
+            ranker["item_fields"] = self.ranker.item_fields or ["item_id"]
+        implied = {"recall": {"channels": list(dict.fromkeys(channels))}, "ranker": ranker}
+        return validated(
+            Settings, _overlay(values, implied | {"shop": shop, "exclude": exclude, "repeats": repeats})
+        )
+
     def sql_parameters(self) -> SimpleNamespace:
         """Every setting under its name in `sql/`: `merge.budget` is `$merge_budget`."""
         parameters: dict[str, Any] = {}
@@ -265,10 +297,7 @@ class Settings(Section):
 
 def load_settings(preset: str, config: Path | None, overrides: Mapping[str, object]) -> Settings:
     """The settings of a preset, overridden by a config file's `[train]` table, then by dotted keys."""
-    presets = {file.name.removesuffix(".toml"): file for file in (files("recsys") / "presets").iterdir()}
-    if preset not in presets:
-        raise RecsysError(f"There is no preset {preset!r}. Choose one of: {', '.join(sorted(presets))}.")
-    values = tomllib.loads(presets[preset].read_text(encoding="utf-8"))
+    values = _preset(preset)
     if config:
         values = _overlay(values, read_config(config).get("train", {}))
     for key, value in overrides.items():
@@ -276,7 +305,7 @@ def load_settings(preset: str, config: Path | None, overrides: Mapping[str, obje
         for part in reversed(key.split(".")):
             nested = {part: nested}
         values = _overlay(values, nested)
-    return validated(Settings, _overlay(values, _implied(validated(Settings, values))))
+    return validated(Settings, values)
 
 
 def validated(kind: type[S], values: dict[str, Any], manual: str = "docs/settings.md") -> S:
@@ -300,17 +329,11 @@ def read_config(path: Path) -> dict[str, Any]:
     return config
 
 
-def _implied(settings: Settings) -> dict[str, Any]:
-    """The parts that other settings cannot work without."""
-    recall: dict[str, Any] = {}
-    ranker: dict[str, Any] = {}
-    if settings.repeats:
-        recall["channels"] = list(dict.fromkeys([*settings.recall.channels, "buy_again"]))
-        ranker["signals"] = list(dict.fromkeys([*settings.ranker.signals, "repeats"]))
-    if settings.ranker.kind == "deepfm":
-        ranker["user_fields"] = settings.ranker.user_fields or ["user_id"]
-        ranker["item_fields"] = settings.ranker.item_fields or ["item_id"]
-    return {section: parts for section, parts in (("recall", recall), ("ranker", ranker)) if parts}
+def _preset(name: str) -> dict[str, Any]:
+    presets = {file.name.removesuffix(".toml"): file for file in (files("recsys") / "presets").iterdir()}
+    if name not in presets:
+        raise RecsysError(f"There is no preset {name!r}. Choose one of: {', '.join(sorted(presets))}.")
+    return tomllib.loads(presets[name].read_text(encoding="utf-8"))
 
 
 def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from recsys.warehouse import RecsysError, Session
 from recsys.warehouse.digests import sha256, stamps
 from recsys.warehouse.engine.scratch import DRAFT, Scratch
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST_FILE = "manifest.json"
 MANIFEST_DIGEST_FILE = "manifest.sha256"
 WITHOUT_AUDIT = shutil.ignore_patterns("audit")

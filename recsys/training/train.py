@@ -27,7 +27,7 @@ from recsys.warehouse import RecsysError, Session, Warehouse
 
 # The settings that a recall model's existing files were fitted with, by prefix.
 RECALL_SETTINGS = re.compile(
-    "holdout|repeats|use_wait|history_size|retriever_|recall_neighbours|recall_approximate_from|content_"
+    "holdout|repeats|shop|use_wait|history_size|retriever_|recall_neighbours|recall_approximate_from|content_"
     "|cooccurrence_|lists_window|lists_history_share|lists_latest_events"
 )
 
@@ -47,6 +47,7 @@ def train(
     erasures = ErasureWatch(warehouse)
     with Session() as session, warehouse.snapshot(session), store.draft() as draft:
         summary = session.row("features.summary")
+        settings = settings.for_log(summary, by_time=session.row("meta.log")["split"] == "time")
         session.leave_memory(
             needed_bytes(summary["events"], summary["items"], settings), "Training on this log"
         )

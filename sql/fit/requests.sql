@@ -1,5 +1,6 @@
 -- One row per request that makes a training list. A user with a label window has a request at its start, like
--- a mailing's, and live requests just before some of its liked events.
+-- a mailing's, and live requests just before some of its liked events. A shop's requests are all live: at the
+-- start of a visit, or within one. Rule set 1 leaves out all that its user has seen.
 with cuts as (
     select
         user_key,
@@ -10,52 +11,67 @@ with cuts as (
         if($window_rule = 'log_share', max(own_seq) over (), own_seq) as last_seq
     from fit.learnable
     group by user_key, user_id
-    qualify bool_or(in_window) and $window_rule != 'user_latest'
+    qualify bool_or(in_window) and $window_rule != 'user_latest' and not $shop
+),
+
+starts as (
+    select user_key, user_id, occurred_at, seq, worth, false as starts_visit from fit.window_events
+    where liked and is_open and not ($shop and occurred_at = visit_at)
+    union all
+    select user_key, user_id, visit_at as occurred_at, seq, worth, true as starts_visit from fit.window_events
+    where liked and is_open and $shop
 ),
 
 -- In a replay nobody can ask from inside a basket. Leave-last-out does ask there.
 moments as (
-    select distinct
-        events.user_key,
-        events.user_id,
-        events.occurred_at - to_microseconds(($window_rule = 'log_share')::integer) as as_of,
-        if($window_rule = 'log_share', clock.last_seq, events.seq - 1) as last_seq
-    from (
-        select * from fit.learnable
-        where in_window and liked and (is_first_contact or $repeats)
-    ) as events
-    asof join features.clock on events.occurred_at > clock.occurred_at
+    select
+        starts.user_key,
+        starts.user_id,
+        starts.occurred_at - to_microseconds(($window_rule = 'log_share')::integer) as as_of,
+        if($window_rule = 'log_share', clock.last_seq, starts.seq - 1) as last_seq,
+        starts.starts_visit,
+        if($shop, max(starts.worth), 1) as worth
+    from starts
+    asof join features.clock on starts.occurred_at > clock.occurred_at
+    group by 1, 2, 3, 4, 5
 ),
 
 drawn as (
-    select user_key, user_id, as_of, last_seq, false as is_live, 0 as turn from cuts
+    select user_key, user_id, as_of, last_seq, false as starts_visit, 1 as worth, false as is_live, 0 as turn
+    from cuts
     union all
     select
         *,
         true as is_live,
-        row_number() over (partition by user_key order by md5(concat(user_id, '@', last_seq))) - 1 as turn
+        row_number() over (
+            partition by user_key order by worth desc, starts_visit desc, md5(concat(user_id, '@', last_seq))
+        ) - 1 as turn
     from moments
     qualify turn < $lists_live_per_user
 ),
 
--- Every user gets a turn before any gets another.
+-- What is worth most comes first. Among those, every user gets a turn before any gets another.
 kept as (
     select * from drawn
-    order by turn, md5(user_id), is_live
+    order by worth desc, turn asc, md5(user_id) asc, is_live asc
     limit $lists_most
 )
 
 select
-    row_number() over (order by last_seq, user_key, is_live)::integer as request,
+    row_number() over (order by last_seq, user_key, is_live, as_of)::integer as request,
     user_id as request_id,
-    * exclude (turn),
+    * exclude (turn, worth),
     as_of as shown_at,
     last_seq as own_last_seq,
-    0 as rule_set,
     -- A serving model has no validation split, so it keeps the requests of an eighth of the users back:
     -- the first eighth that has a live request, since a tiny log leaves some empty.
     not $holdout and md5_number_lower(user_id) % 8 = coalesce(
         min(md5_number_lower(user_id) % 8) filter (where is_live) over (), 0
-    ) as for_validation
+    ) as for_validation,
+    (
+        $exclude != 'seen'
+        and not for_validation
+        and md5_number_lower(concat(last_seq, '@', user_id)) / 2 ** 64 < $lists_new_items_share
+    )::integer as rule_set
 from kept
 order by request;

@@ -11,11 +11,13 @@ from recsys.batch.cluster import Cluster
 from recsys.models import Context, Rows
 from recsys.pipeline import Candidates
 from recsys.pipeline.signals import candidate_rows
-from recsys.requests import Requests
+from recsys.requests import Requests, Rules, Terms
 from recsys.settings import Settings
 from recsys.warehouse import RecsysError, Session
 
 FEATURE = "feature "
+# By the `rule_set` of fit.requests.
+_RULE_SETS = Terms(1), Terms(1, Rules(exclude="seen"))
 
 
 def training_lists(
@@ -41,7 +43,7 @@ def training_lists(
 
 
 def _labelled(candidates: Candidates, requests: pl.DataFrame) -> Iterator[Rows]:
-    for _ in candidates.batches(Requests(requests), "Training lists"):
+    for _ in candidates.batches(Requests(requests, _RULE_SETS), "Training lists"):
         rows = candidate_rows(candidates.context)
         labelled = candidates.session.query("fit.labelled_candidates")
         kept = labelled["has_positive"].fill_null(value=False)

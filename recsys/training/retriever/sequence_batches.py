@@ -23,6 +23,7 @@ class Stream:
         self.gaps = bucket(events["gap"].to_numpy()).astype(np.int8)
         self.starts_basket = events["starts_basket"].to_numpy()
         self.is_target = events["is_target"].to_numpy()
+        self.weights = events["weight"].to_numpy()
         self.in_window = events["in_window"].to_numpy()
         self.context, self.repeats, self.use_wait = (
             settings.retriever.context,
@@ -76,7 +77,8 @@ class Stream:
             "waits": waits[:, : self.positions] * self.use_wait,
             "lengths": bucket(np.log1p(np.maximum(met_before, 0))),
             "following": following,
-            "wanted": wanted.astype(np.float32),
+            "wanted": wanted.astype(np.float32)
+            * self.weights.take(firsts + np.arange(wanted.shape[1]), mode="clip"),
             "new_basket": new_basket,
             "first_met": first_met[:, :-1],
         }

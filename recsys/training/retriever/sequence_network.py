@@ -8,7 +8,7 @@ from recsys.settings import Retriever
 from recsys.training.backend import embedding, keras, tf
 
 HEADS = 4
-REACTIONS = 5
+REACTIONS = 8
 INITIAL_DEVIATION = 0.05
 
 

@@ -31,7 +31,7 @@ def target_weights(wanted: tf.Tensor, new_basket: tf.Tensor, positions: int) -> 
     """The weight [n, p, following] of each following event as a target of each position.
 
     The next event weighs 1, and each later one TARGET_DECAY times the one before. The items of a basket
-    have no true order, so they all weigh 1 for the position just before it.
+    have no true order, so they all weigh 1 for the position just before it. `wanted` scales each weight.
     """
     offsets = np.arange(wanted.shape[1]) - np.arange(positions)[:, None]
     ahead = ((offsets >= 0) & (offsets < LOOKAHEAD)).astype(np.float32)
@@ -40,7 +40,7 @@ def target_weights(wanted: tf.Tensor, new_basket: tf.Tensor, positions: int) -> 
         new_basket[:, :positions, None] > 0
     )
     weights = tf.where(in_next_basket, 1.0, (TARGET_DECAY ** np.abs(offsets)).astype(np.float32))
-    weights *= ahead * wanted[:, None] * wanted[:, :positions, None]
+    weights *= ahead * wanted[:, None] * tf.sign(wanted[:, :positions, None])
     return weights * tf.math.rsqrt(tf.maximum(tf.reduce_sum(weights, axis=2, keepdims=True), 1))
 
 
