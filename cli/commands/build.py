@@ -12,6 +12,7 @@ from recsys.cli.terminal import printable
 
 HIGH_REPEAT_SHARE = 0.2
 COMMA_SEPARATED = re.compile(r"\w+_events|rating_scale|header|ignored_columns|real_ids")
+WORTH = re.compile(r"(.+?)=\s*([-+.\d]+)\s*(?:,|$)")
 
 Text = str | None
 
@@ -65,10 +66,15 @@ def build_features(
     rating_scale: Annotated[Text, _option("MIN,MAX", "Range of valid ratings.")] = None,
     liked_from: Annotated[float | None, _option("RATING", "Lowest liked rating.")] = None,
     low_to: Annotated[float | None, _option("RATING", "Highest rating that counts as low.")] = None,
+    event_worth: Annotated[
+        list[str] | None, _option("NAME=NUMBER", "Worth of an event type, from -1 to 1. Repeatable.")
+    ] = None,
     liked_events: Annotated[Text, _option("A,B", "Event types that are likes.")] = None,
     unliked_events: Annotated[Text, _option("A,B", "Event types that are seen, but not liked.")] = None,
-    ignored_events: Annotated[Text, _option("A,B", "Event types to leave out, such as impressions.")] = None,
-    returns: Annotated[Text, _option("RULE", "ignore or unliked, for quantities of 0 or less.")] = None,
+    ignored_events: Annotated[Text, _option("A,B", "Event types to leave out.")] = None,
+    returns: Annotated[
+        Text, _option("RULE", "For quantities of 0 or less: unliked (default) or ignore.")
+    ] = None,
     date_order: Annotated[Text, _option("ORDER", "day-first or month-first, for 01/02/2024.")] = None,
     time_format: Annotated[Text, _option("FORMAT", "A strptime format, or seconds.")] = None,
     reject_invalid: Annotated[
@@ -94,8 +100,18 @@ def build_features(
         if not all("=" in pair for pair in pairs):
             raise RecsysError("--role takes NAME=ROLE, as in --role brand=category.")
         given["roles"] = dict(pair.rsplit("=", 1) for pair in pairs)
+    if event_worth:
+        given["event_worth"] = _worths(event_worth)
     for line in _report(project.build_features(**given), append=append):
         print(printable(line))
+
+
+def _worths(values: list[str]) -> dict[str, str]:
+    # A name may hold commas, so only a comma after a number ends a pair.
+    text = ",".join(values)
+    if WORTH.sub("", text).strip():
+        raise RecsysError("--event-worth takes NAME=NUMBER, as in --event-worth view=0.1,share=0.4.")
+    return dict(WORTH.findall(text))
 
 
 def _report(built: dict[str, Any], *, append: bool) -> Iterator[str]:
@@ -112,7 +128,12 @@ def _report(built: dict[str, Any], *, append: bool) -> Iterator[str]:
             yield f"{entity.title()} attributes: {', '.join(f'{n} ({role})' for n, role in roles.items())}."
     if built["genre_attribute"]:
         yield f"Genre: {built['genre_attribute']}."
-    yield f"Liked: {_liked_rule(built['options'])} ({built['liked_events']:,} events)."
+    if built["worths"]:
+        worths = (
+            f"{kind['event_type']} = {kind['worth']:g} ({kind['events']:,})" for kind in built["worths"]
+        )
+        yield f"Worth: {', '.join(worths)}. Change it with --event-worth NAME=NUMBER."
+    yield f"Liked: {_liked_rule(built)} ({built['liked_events']:,} events)."
     if append:
         yield (
             f"Added {built['added_events']:,} events, {built['added_items']:,} item rows and "
@@ -129,19 +150,26 @@ def _report(built: dict[str, Any], *, append: bool) -> Iterator[str]:
     }
     yield from (text.format(built[count]) for count, text in left_out.items() if built[count])
     yield from built["notices"]
+    yield f"Repeats: {built['repeat_share']:.1%} of events repeat a user's earlier item.{_advice(built)}"
+
+
+def _advice(built: dict[str, Any]) -> str:
+    if built["has_funnel"]:
+        return (
+            " Items that a user has only looked at can be recommended again, but not those bought or "
+            "returned. To recommend those too, use `recsys train --repeats`."
+        )
     advice = " To recommend items again, use `recsys train --repeats`."
-    share = built["repeat_share"]
-    yield f"Repeats: {share:.1%} of events repeat a user's earlier item." + advice * (
-        share >= HIGH_REPEAT_SHARE
-    )
+    return advice if built["repeat_share"] >= HIGH_REPEAT_SHARE else ""
 
 
-def _liked_rule(options: dict[str, Any]) -> str:
-    rules = []
+def _liked_rule(built: dict[str, Any]) -> str:
+    options, rules = built["options"], []
     if options["liked_from"] is not None:
         rules.append(f"rating >= {options['liked_from']:g}")
-    if options["liked_events"]:
-        rules.append(f"event type in {', '.join(options['liked_events'])}")
-    if options["returns"] == "unliked":
-        rules.append("quantity > 0")
+    if built["worths"]:
+        liked = sorted(kind["event_type"] for kind in built["worths"] if kind["liked"])
+        rules.append(f"event type in {', '.join(liked) or '(none)'}")
+    if options["returns"] == "unliked" or ("quantity" in built["columns"] and not options["returns"]):
+        rules.append("not a return" if options["returns"] is None else "quantity > 0")
     return " and ".join(rules) or "every event"

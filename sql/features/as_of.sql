@@ -1,5 +1,6 @@
 -- One row per row of `pairs`, a table with `user_id`, `item_id` and `as_of`: its columns, then features made
 -- from the events strictly before that time, so that a row's own event never leaks into them.
+-- Impressions are not counted.
 create or replace macro features.as_of(pairs) as table
     with asked as (
         select
@@ -35,6 +36,7 @@ create or replace macro features.as_of(pairs) as table
             avg(rating) over so_far as mean_rating
         from features.events
         semi join cursors using (user_key)
+        where worth != 0
         window so_far as (partition by user_key order by seq)
     ),
 
@@ -49,6 +51,7 @@ create or replace macro features.as_of(pairs) as table
             avg(rating) over so_far as mean_rating
         from features.events
         semi join cursors using (item_key)
+        where worth != 0
         window so_far as (partition by item_key order by seq)
     ),
 
@@ -56,6 +59,7 @@ create or replace macro features.as_of(pairs) as table
         select user_key, item_key, seq, occurred_at, rating, count(*) over so_far as events
         from features.events
         semi join cursors using (user_key, item_key)
+        where worth != 0
         window so_far as (partition by user_key, item_key order by seq)
     )
 

@@ -1,6 +1,7 @@
 -- One row per event, with its split. `seq` is its place in the whole log by time, then input position.
 -- `split_order` is the period it falls in: 1 train, 2 validation, 3 test, 4 cold_start. `split` names that
 -- period, but is `repeat` when the user first met the item in an earlier one, so no pair is in two splits.
+-- An event of worth 0 is in the split `impression`, with the order 5, which no request sees.
 create or replace table features.events as
 with ordered as (
     select
@@ -23,7 +24,7 @@ with ordered as (
 ),
 
 contacts as (
-    select *, min(seq) over (partition by user_key, item_key) as first_contact_seq
+    select *, min(case when worth != 0 then seq end) over (partition by user_key, item_key) as first_contact_seq
     from ordered
 ),
 
@@ -37,7 +38,7 @@ user_periods as (
 
 by_time as (
     select user_key, seq, occurred_at from contacts
-    where (select log.split = 'time' from meta.log)
+    where worth != 0 and (select log.split = 'time' from meta.log)
 ),
 
 time_cuts as (
@@ -63,6 +64,7 @@ periods as (
         coalesce(user_periods.latest[2], time_periods.validation_from) as validation_seq,
         coalesce(user_periods.latest[1], time_periods.test_from) as test_seq,
         case
+            when contacts.worth = 0 then 5
             when len(user_periods.latest) < 3 then 4
             else 1 + (seq >= validation_seq)::integer + (seq >= test_seq)::integer
         end::tinyint as split_order,
@@ -78,11 +80,14 @@ select
     items.item_id,
     periods.rating,
     periods.occurred_at,
-    if(periods.met_earlier, 'repeat', ['train', 'validation', 'test', 'cold_start'][periods.split_order])
-        as split,
+    if(
+        periods.met_earlier,
+        'repeat',
+        ['train', 'validation', 'test', 'cold_start', 'impression'][periods.split_order]
+    ) as split,
     periods.liked,
     periods.low,
-    periods.seq = periods.first_contact_seq as is_first_contact,
+    periods.seq is not distinct from periods.first_contact_seq as is_first_contact,
     periods.user_key,
     periods.item_key,
     periods.seq,
@@ -93,7 +98,7 @@ select
     periods.quantity,
     periods.value,
     periods.worth,
-    periods.liked and periods.worth = (select max(ordered.worth) from ordered) as bought
+    periods.liked and periods.worth = (select max(ordered.worth) from ordered where ordered.liked) as bought
 from periods
 inner join features.users using (user_key)
 inner join features.items using (item_key)

@@ -1,7 +1,7 @@
 -- One row per event in the order of the whole log, with the three different items its user met just before.
 -- Counts that users share are made of votes, so that no user can outweigh the others. `votes` counts those
 -- so far. While other users send 16,384 events, a user has one vote for an item, one against it and
--- one purchase. While they send 256, a user has 32 votes in all.
+-- one purchase. While they send 256, a user has 32 votes in all. An impression counts for none of this.
 create or replace table features.timeline as
 with paths as (
     select
@@ -12,17 +12,22 @@ with paths as (
         bought,
         split_order,
         occurred_at,
-        seq - row_number() over own as others_before,
-        lag(item_key, 1) over own as previous_key_1,
-        lag(item_key, 2) over own as second_last_key,
-        lag(item_key, 3) over own as third_last_key
-    from features.events
-    window own as (partition by user_key order by seq)
+        worth = 0 as is_impression,
+        seq - count_if(is_impression) over (order by seq rows unbounded preceding)::integer
+        - row_number() over own as others_before,
+        lag(met_key, 1) over own as previous_key_1,
+        lag(met_key, 2) over own as second_last_key,
+        lag(met_key, 3) over own as third_last_key
+    from (select *, case when worth != 0 then item_key end as met_key from features.events)
+    window own as (partition by user_key, worth = 0 order by seq)
 ),
 
 reactions as (
-    select *, seq = min(seq) over (partition by user_key, item_key, liked, bought, others_before // 16384)
-        as is_fresh
+    select
+        *,
+        not is_impression and seq = min(seq) over (
+            partition by user_key, item_key, liked, bought, is_impression, others_before // 16384
+        ) as is_fresh
     from paths
 ),
 

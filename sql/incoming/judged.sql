@@ -32,7 +32,7 @@ ruled as (
         *,
         raw.verdict(
             if(rating_text is null, null, coalesce(rating, 'nan')), event_type,
-            $rating_min::double, $rating_max::double, $ignored_events::varchar[], $mapped_events::varchar[]
+            $rating_min::double, $rating_max::double, $ignored_events::varchar[], true
         ) as verdict
     from parsed
 )

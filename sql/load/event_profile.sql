@@ -1,6 +1,6 @@
--- One row: the ratings and quantities of the rows that are to be stored.
+-- One row: the ratings of the rows that are to be stored.
 with numbers as (
-    select incoming.number_of(rating_text) as rating, incoming.number_of(quantity_text) as quantity
+    select incoming.number_of(rating_text) as rating
     from incoming.wanted_rows
     where not coalesce(list_contains($ignored_events::varchar[], lower(event_text)), false)
 )
@@ -11,8 +11,5 @@ select
     max(rating) as highest,
     bool_and(rating in (-1, 0, 1)) as is_binary,
     avg((rating > 5)::integer) as share_above_5,
-    avg((rating > 10)::integer) as share_above_10,
-    count(*) filter (where quantity <= 0) as returns,
-    list_transform(min(distinct quantity, 3) filter (where quantity <= 0), lambda x: format('{:g}', x))
-        as return_examples
+    avg((rating > 10)::integer) as share_above_10
 from numbers;

@@ -1,4 +1,4 @@
--- Whether an event with this rating and type counts as liked, by the log's rules.
-create or replace macro raw.is_liked(rating, event_type, liked_from, unliked_events) as (
-    coalesce(rating >= liked_from, true) and not coalesce(list_contains(unliked_events, event_type), false)
+-- Whether an event of this worth and type counts as liked, by the log's rules.
+create or replace macro raw.is_liked(worth, event_type, unliked_events) as (
+    worth > 0 and not coalesce(list_contains(unliked_events, event_type), false)
 );

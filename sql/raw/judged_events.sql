@@ -1,23 +1,35 @@
--- One row per stored event, saying whether it is liked or low.
+-- One row per stored event, with its worth, and whether it is liked or low.
 create or replace view raw.judged_events as
+with weighed as (
+    select
+        events.*,
+        log.unliked_events,
+        coalesce(events.rating <= log.low_to and events.rating < log.liked_from, false) as low,
+        raw.rated_worth(coalesce(event_types.worth, 1), events.rating, log.liked_from, log.low_to) as rated,
+        case
+            when not coalesce(events.is_return, false) or rated = 0 or event_types.worth < 0 then rated
+            when events.quantity is distinct from 0 then -1
+            -- Many exports give a view the quantity 0, which says nothing against the item.
+            when rated < 0.5 and (log.options ->> 'returns') is null then rated
+            else least(rated, -0.1)
+        end::float as worth
+    from raw.events
+    left join raw.event_types using (event_type)
+    cross join meta.log
+)
+
 select
-    events.position,
-    events.user_id,
-    events.item_id,
-    events.rating,
-    events.occurred_at,
-    raw.is_liked(events.rating, events.event_type, log.liked_from, log.unliked_events)
-    and not coalesce(events.is_return, false) as liked,
-    coalesce(events.rating <= log.low_to and events.rating < log.liked_from, false) as low,
-    events.event_type,
-    events.order_id,
-    events.session_id,
-    events.quantity,
-    events.value,
-    case
-        when events.is_return or low then -1
-        when events.rating < log.liked_from then -0.1
-        else coalesce(raw.worth(events.event_type, log.options), 1)
-    end::float as worth
-from raw.events
-cross join meta.log;
+    position,
+    user_id,
+    item_id,
+    rating,
+    occurred_at,
+    raw.is_liked(worth, event_type, unliked_events) as liked,
+    low,
+    event_type,
+    order_id,
+    session_id,
+    quantity,
+    value,
+    worth
+from weighed;

@@ -71,7 +71,9 @@ def build_features(
             install(session, ["raw", "checks"])
             validate(session)
             install(session, ["features"])
-            return session.row("features.summary") | counts | _account(staged, genre)
+            kinds = session.select("from raw.event_types order by worth desc, event_type").to_dicts()
+            worths = [kind | {"worth": round(kind["worth"], 6)} for kind in kinds]
+            return session.row("features.summary") | counts | _account(staged, genre) | {"worths": worths}
 
 
 def _require_events(staged: Staged) -> None:
@@ -114,7 +116,8 @@ def _describe(session: Session, staged: Staged, genre: str | None, continued: St
     options = staged.lasting
     lowest, highest = options.rating_scale or (None, None)
     # A type that is ignored from now on may have stored events, and those must stay unliked.
-    still_unliked = set(continued.unliked_events if continued else ()) - set(options.liked_events)
+    still_unliked = set(continued.unliked_events if continued else ())
+    still_unliked -= {*options.liked_events, *options.event_worth}
     log = {
         "split": options.split,
         # MovieLens's stricter rules end with an append, since a live log has re-ratings and unlisted users.

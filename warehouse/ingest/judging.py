@@ -1,11 +1,15 @@
 """Decides what each row of `incoming.rows` is: an event to store, one to leave out, or invalid."""
 
 import re
+import shlex
 from dataclasses import dataclass, replace
 from typing import Any
 
+import polars as pl
+
 from recsys.warehouse import RecsysError, Session
 from recsys.warehouse.ingest.readers.columns import listed, plain
+from recsys.warehouse.ingest.readers.event_types import event_types
 from recsys.warehouse.ingest.readers.events import EventReader
 from recsys.warehouse.ingest.readers.times import SPELLINGS, date_order
 from recsys.warehouse.ingest.source_options import EVENT_LISTS, SourceOptions
@@ -24,7 +28,6 @@ class RowRules:
     """The parameters of the SQL that judges a load's rows. Those with a default depend on the rows."""
 
     files: list[str]
-    mapped_events: list[str]
     ignored_events: list[str]
     real_ids: list[str]
     returns: str | None
@@ -46,7 +49,6 @@ def judge(
     """Stage `incoming.events`. Returns the options with what was inferred, and the rows of each outcome."""
     rules = RowRules(
         files=reader.files,
-        mapped_events=[kind for key in EVENT_LISTS for kind in getattr(options, key)],
         ignored_events=options.ignored_events,
         real_ids=options.real_ids,
         returns=options.returns,
@@ -59,7 +61,7 @@ def judge(
     rows = session.select("select count(*) from incoming.rows").item()
     session.run("load.drop_totals")
     profile = session.query("load.event_profile").row(0, named=True)
-    _require_mappings(session, reader.columns, options, profile)
+    _require_mappings(session, reader.columns, options)
     options = _with_rating_rule(options, profile, name)
     if options.date_order is None and not options.time_format:
         order = date_order(session, name, "incoming.wanted_rows", "time_text", DATE_ORDER_FIX)
@@ -76,9 +78,6 @@ def judge(
         missing_items=tuple(missing.filter(entity="item")["id"]),
     )
     session.set(rules)
-    # There may be no warehouse yet, so the session gets its own copy of this stored macro.
-    session.run("create schema memory.raw")
-    session.run("raw.verdict")
     session.run("load.reject_rows")
     counts = dict(session.query("load.outcomes").iter_rows())
     if totals := rows - sum(counts.values()):
@@ -117,28 +116,22 @@ def _stage_titles(session: Session, reader: EventReader, *, is_named: bool) -> N
     )
 
 
-def _require_mappings(
-    session: Session, columns: dict[str, str], options: SourceOptions, profile: dict[str, Any]
-) -> None:
+def _require_mappings(session: Session, columns: dict[str, str], options: SourceOptions) -> None:
     if "event" in columns:
-        unmapped = session.query("load.unmapped_events")
-        if len(unmapped):
-            found = ", ".join(f"{kind[:60]!r} ({rows:,})" for kind, rows in unmapped.head(20).iter_rows())
+        unknown = event_types(session, options).filter(pl.col("worth").is_null()).head(20)
+        if len(unknown):
+            found = ", ".join(f"{kind[:60]!r} ({rows:,})" for kind, rows, *_ in unknown.iter_rows())
+            example = shlex.quote(f"{unknown['event_type'][0][:60]}=0.3")
             raise RecsysError(
-                f"The column {columns['event']!r} has event types that are not mapped: {found}. List each in "
-                "--liked-events, --unliked-events (seen, but not liked) or --ignored-events (left out, as "
-                "impressions should be). If it holds no event types, pass --event-column ''."
+                f"The column {columns['event']!r} has event types that are not mapped: {found}. Give each a "
+                f"worth, as in --event-worth {example}: a purchase has 1, a cart 0.5, a view 0.1, an "
+                "impression 0 and a return -1. Or list it in --liked-events, --unliked-events (seen, but not "
+                "liked) or --ignored-events (left out). If it holds no event types, pass --event-column ''."
             )
-    elif options.event_column != "" and any(getattr(options, name) for name in EVENT_LISTS):
+    elif options.event_column != "" and any(getattr(options, name) for name in (*EVENT_LISTS, "event_worth")):
         raise RecsysError(
             "Event types are mapped, but no column of them was found. Name it with --event-column, "
             "or pass --event-column '' if every row is liked."
-        )
-    if profile["returns"] and options.returns is None:
-        raise RecsysError(
-            f"The column {columns['quantity']!r} is not positive in {profile['returns']:,} rows, with values "
-            f"such as {listed(profile['return_examples'])}. Pass --returns ignore to leave them out, "
-            "--returns unliked to store them as not liked, or --quantity-column '' to count them as likes."
         )
 
 

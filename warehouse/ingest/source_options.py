@@ -1,9 +1,9 @@
 """How a log is read and judged: the flags of `build-features`, and the `[source]` table of a config file."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, FiniteFloat, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, field_validator
 
 from recsys.warehouse import RecsysError
 
@@ -41,6 +41,7 @@ class SourceOptions(BaseModel):
     rating_scale: tuple[FiniteFloat, FiniteFloat] | None = None
     liked_from: FiniteFloat | None = None
     low_to: FiniteFloat | None = None
+    event_worth: dict[str, Annotated[FiniteFloat, Field(ge=-1, le=1)]] = {}
     liked_events: list[str] = []
     unliked_events: list[str] = []
     ignored_events: list[str] = []
@@ -73,14 +74,20 @@ class SourceOptions(BaseModel):
             if name in values
         }
         kinds = [kind for mapped in lists.values() for kind in mapped]
+        worths = {kind.strip().lower(): worth for kind, worth in options.event_worth.items()}
+        # An ignored type may keep a worth, for the events that were stored before.
+        kinds += [kind for kind in worths if kind not in lists.get("ignored_events", ())]
         if twice := [kind for kind in kinds if kinds.count(kind) > 1]:
             raise RecsysError(f"The event type {twice[0]!r} is mapped twice. Keep it in one list.")
-        return options.model_copy(update=lists)
+        return options.model_copy(update={**lists, "event_worth": worths})
 
     def over(self, earlier: Self) -> Self:
         """These options, with earlier ones filling the gaps. Roles and lists add up."""
         values = earlier.model_dump(exclude_unset=True) | self.model_dump(exclude_unset=True)
-        remapped = {kind for name in EVENT_LISTS for kind in getattr(self, name)}
+        remapped = {kind for name in (*EVENT_LISTS, "event_worth") for kind in getattr(self, name)}
+        listed = {*self.liked_events, *self.unliked_events}
+        values["event_worth"] = {k: v for k, v in earlier.event_worth.items() if k not in listed}
+        values["event_worth"] |= self.event_worth
         for name in EVENT_LISTS:
             values[name] = [*(set(getattr(earlier, name)) - remapped), *getattr(self, name)]
         for name in ("ignored_columns", "real_ids"):

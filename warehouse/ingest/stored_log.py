@@ -7,7 +7,7 @@ from typing import Self
 from recsys.warehouse import RecsysError, Session
 from recsys.warehouse.ingest.readers.events import FIELDS, Layout
 from recsys.warehouse.ingest.readers.roles import Attribute
-from recsys.warehouse.ingest.source_options import EVENT_LISTS, NOT_STORED, SourceOptions, flag
+from recsys.warehouse.ingest.source_options import NOT_STORED, SourceOptions, flag
 
 # Given with an append, these options apply to its files alone, and the stored ones stay.
 ONE_LOAD = ("filter", "time_format", "date_order", *(f"{field}_column" for field in FIELDS))
@@ -22,6 +22,8 @@ class StoredLog:
     # This holds "item" if items are stored, and "user" if users are.
     entities: frozenset[str]
     unliked_events: list[str]
+    # For each type of the stored events, whether it is liked.
+    event_types: dict[str, bool]
     has_real_dates: bool
     is_strict: bool
 
@@ -45,6 +47,7 @@ class StoredLog:
             [Attribute(**row) for row in session.read("meta.attributes").to_dicts()],
             frozenset(entity for entity in ID_COLUMNS if profile[f"has_{entity}"]),
             log["unliked_events"] or [],
+            dict(session.select("select event_type, liked from raw.event_types").iter_rows()),
             profile["has_real_dates"],
             log["is_strict"],
         )
@@ -57,8 +60,10 @@ class StoredLog:
             for name in ("liked_from", "low_to")
             if None not in (new := getattr(given, name), old := getattr(stored, name)) and new != old
         ]
-        changed += ["liked_events"] * bool(set(given.liked_events) & set(self.unliked_events))
-        changed += ["unliked_events"] * bool(set(given.unliked_events) & set(stored.liked_events))
+        is_liked = dict.fromkeys(stored.liked_events, True) | dict.fromkeys(self.unliked_events, False)
+        is_liked |= self.event_types
+        changed += ["liked_events"] * any(is_liked.get(kind) is False for kind in given.liked_events)
+        changed += ["unliked_events"] * any(is_liked.get(kind, False) for kind in given.unliked_events)
         if changed:
             raise RecsysError(
                 f"This {flag(changed[0])} would change how the stored events are judged. Leave it out or, to "
@@ -73,5 +78,11 @@ class StoredLog:
         restored |= {name: None for name in ONE_LOAD if restored[name] == "" and getattr(used, name)}
         restored |= {ID_COLUMNS[entity]: getattr(stored, ID_COLUMNS[entity]) for entity in self.entities}
         restored["returns"] = stored.returns or used.returns
-        kept_kinds = {name: getattr(stored, name) for name in EVENT_LISTS if name != "ignored_events"}
+        # A type that the log has is ignored for this load alone.
+        logged = set(self.event_types) - set(stored.ignored_events)
+        restored["ignored_events"] = sorted(set(used.ignored_events) - logged)
+        kept_kinds = {
+            name: set(getattr(stored, name)) - set(used.event_worth)
+            for name in ("liked_events", "unliked_events")
+        }
         return SourceOptions.parse(kept_kinds).over(used.model_copy(update=restored))

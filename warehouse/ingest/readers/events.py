@@ -7,6 +7,7 @@ import duckdb
 
 from recsys.warehouse import RecsysError, Session, SourceOptions
 from recsys.warehouse.ingest.readers import columns as known
+from recsys.warehouse.ingest.readers.event_types import copy_rules, event_types
 from recsys.warehouse.ingest.readers.feedback import refuse_unread_feedback
 from recsys.warehouse.ingest.readers.tables import Source, Table, expand, opened, quoted, select_list
 
@@ -59,6 +60,7 @@ class EventReader:
         self.columns: dict[str, str] = {}
         self.unused: dict[str, None] = {}
         self.notices: list[str] = []
+        copy_rules(session)
 
     def read(self, source: Source) -> None:
         for part in expand(source):
@@ -85,7 +87,9 @@ class EventReader:
         self.files.append(table.name)
         self._session.run("load.add_rows", file_number=len(self.files))
         if others:
-            refuse_unread_feedback(self._session, table.name, others, found, self._options)
+            kinds = event_types(self._session, self._options, first_file=len(self.files))
+            not_liked = [*kinds.filter(liked=False)["event_type"], *self._options.ignored_events]
+            refuse_unread_feedback(self._session, table.name, others, found, not_liked)
         self.columns |= found
         self.unused |= dict.fromkeys(unused)
         self.layout.learn({name: column for name, column in found.items() if name != "title"}, unused)

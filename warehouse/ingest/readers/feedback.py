@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from recsys.warehouse import RecsysError, Session, SourceOptions
+from recsys.warehouse import RecsysError, Session
 from recsys.warehouse.ingest.readers.columns import listed, plain
 
 # A column with more values than this holds names or free text.
@@ -43,13 +43,13 @@ _AMOUNT_NAMES = (
 
 
 def refuse_unread_feedback(
-    session: Session, source: str, columns: list[str], fields: Collection[str], options: SourceOptions
+    session: Session, source: str, columns: list[str], fields: Collection[str], not_liked: list[str]
 ) -> None:
     """`columns` are the `other_cells` of `incoming.fields`, and `fields` are those that the source has."""
     profiles = session.query(
         "load.other_values",
         other_columns=columns,
-        not_liked_events=options.unliked_events + options.ignored_events,
+        not_liked_events=not_liked,
         most_values=MOST_KINDS + 1,
     )
     for column, found in profiles.iter_rows():
