@@ -29,14 +29,18 @@ def _status(result: Status) -> None:
 
 @screen.register
 def _evaluation(result: Evaluation) -> None:
+    if headline := views.headline(result):
+        print(headline, end="\n\n")
     if result.intervals.is_empty():
-        table = result.metrics.pivot("stage", index="metric", values="value")
-        show(table, f"{result.model}: validation results recorded in training, beside popularity's")
+        title = f"{result.model}: validation results recorded in training, beside the baselines'"
+        show(views.validation_table(result), title)
     else:
         show(
             views.accuracy_table(result),
             f"Run {result.run_id or 'not recorded'}: {result.model} on the test split, with 95% margins",
         )
+        if len(within_visit := views.within_visit_table(result)):
+            show(within_visit, views.WITHIN_VISIT_TITLE)
         show(views.lift_table(result), "Paired lift of each stage")
         show(views.breakdown_table(result), "Recall@20 by slice")
         show(views.diversity_table(result), "Diversity")

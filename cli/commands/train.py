@@ -29,6 +29,8 @@ def train(
     project: Project,
 ) -> None:
     """Train a retriever and a ranker into a new model folder."""
+    from recsys.cli.views import verdict_sentence
+
     pairs = [parse_assignment(assignment) for assignment in assignments or []]
     pairs += [(flag, True) for flag, given in (("holdout", holdout), ("repeats", repeats)) if given]
     pairs += [(key, value) for key, value in (("seed", seed), ("minutes", minutes)) if value is not None]
@@ -39,9 +41,12 @@ def train(
         preset, config=config, settings=settings, name=name, recall_from=recall_from, **engine
     )
     training = model.manifest.training
+    print(verdict_sentence(training["verdict"], "validation"))
     print(f"Trained {model.name}. On {training['validation_requests']:,} validation requests:")
-    for label, metrics in ("this model", training["validation"]), ("popularity", training["popular"]):
-        print(f"  {label}  Recall@20 {metrics['recall@20']:.4f}  NDCG@20 {metrics['ndcg@20']:.4f}")
+    labels = {"validation": "this model"} | {name: name.replace("_", " ") for name in training["baselines"]}
+    for stage, label in labels.items():
+        recall, ndcg = training[stage]["recall@20"], training[stage]["ndcg@20"]
+        print(f"  {label:<15}  Recall@20 {recall:.4f}  NDCG@20 {ndcg:.4f}")
 
 
 def parse_assignment(assignment: str) -> tuple[str, object]:

@@ -15,6 +15,6 @@ def render(report: Report) -> str:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters["cell"] = cell
     template = environment.from_string((files(__name__) / "page.html").read_text(encoding="utf-8"))
-    validation = report.evaluation.metrics.filter(pl.col("metric").str.ends_with("@20"))
+    validation = views.validation_table(report.evaluation).filter(pl.col("metric").str.ends_with("@20"))
     page = template.render(report=report, validation=validation, charts=charts, views=views)
     return printable(page, keep="\n")

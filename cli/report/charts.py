@@ -11,6 +11,8 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from recsys.cli.views import WITHIN_VISIT
+
 BLUE, GREY = "#2f6db5", "#9aa3ad"
 
 
@@ -35,6 +37,7 @@ def accuracy(intervals: pl.DataFrame) -> Markup:
     figure, panels = _panels("Recall@20", "NDCG@20")
     for axes, metric in zip(panels, ("recall@20", "ndcg@20"), strict=True):
         own = intervals.filter(metric=metric).sort("value").fill_null(0)
+        own = own.remove(pl.col("stage").str.starts_with(WITHIN_VISIT))
         errors = [(own["value"] - own["lower"]).abs(), (own["upper"] - own["value"]).abs()]
         colours = [BLUE if stage in ("merged", "ranked", "reranked") else GREY for stage in own["stage"]]
         axes.barh(own["stage"].to_list(), own["value"], xerr=errors, color=colours, capsize=2)

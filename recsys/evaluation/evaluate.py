@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import polars as pl
 
 from recsys.common import log
+from recsys.evaluation.frozen import reading_as_trained
 from recsys.models import RANKERS, Context, Model
 from recsys.pipeline import EVERYTHING, TEST, TRAIN, VALIDATION, Candidates, Pipeline
 from recsys.pipeline.parameters import Holdout, RecallFit, Training
@@ -39,13 +41,15 @@ class Evaluation:
 
     model: str
     run_id: int | None
-    """None if no run was recorded. A serving model has only `metrics`: its validation results."""
+    """None if no run was recorded. A serving model has only the `metrics` and `verdict` of its validation."""
     metrics: pl.DataFrame
     intervals: pl.DataFrame = field(default_factory=pl.DataFrame)
     lifts: pl.DataFrame = field(default_factory=pl.DataFrame)
     breakdown: pl.DataFrame = field(default_factory=pl.DataFrame)
     by_group: pl.DataFrame = field(default_factory=pl.DataFrame)
     channels: pl.DataFrame = field(default_factory=pl.DataFrame)
+    verdict: dict[str, Any] | None = None
+    """The row of `eval.verdict`. Release 0.1.0 recorded none in training."""
 
 
 def evaluate(
@@ -59,23 +63,19 @@ def evaluate(
     if not model.settings.holdout:
         return recorded_validation(model)
     with Session() as session:
-        with warehouse.reading(session):
-            if not model.is_current(session):
-                raise RecsysError(
-                    f"The events or their splits have changed since {model.name!r} was trained, so it may "
-                    "have learned from today's test events. Run `recsys train --holdout` again."
-                )
+        with reading_as_trained(warehouse, session, model):
             pipeline = Pipeline(session, model, last_split(session, protocol))
             recorder = RunRecorder(session, keeps_features=keep_features)
             terms = Terms(LIST_LENGTH, Rules(without=without))
             for _ in _test_batches(pipeline, protocol, recorder, terms):
                 pipeline.record_batch(recorder)
-            described = pipeline.record_run(recorder, terms)
+            described = pipeline.record_run(recorder, terms) | _described(pipeline, protocol)
+            if described["at_visit_start"]:
+                _ask_within_visits(pipeline, protocol, recorder, terms)
         channels = [f"recall:{name}" for name in model.settings.recall.channels]
-        stages = [*_baselines(pipeline), *channels, "merged", "ranked", "reranked"]
-        described |= {"all_targets": protocol.all_targets, "stages": stages}
+        stages = [*pipeline.baseline_names, *channels, "merged", "ranked", "reranked"]
         probabilities = RANKERS[model.settings.ranker.kind].gives_probabilities
-        store = partial(recorder.store, model.name, "evaluate", described)
+        store = partial(recorder.store, model.name, "evaluate", described | {"stages": stages})
         return _scored(warehouse, session, store, probabilities=probabilities)
 
 
@@ -91,8 +91,9 @@ def import_lists(
         with warehouse.reading(session):
             lists = as_stored(session, lists, "user", "item")
             session.put("intake.imported", lists)
-            # With no model folder, the counts that the baseline needs are taken from the train split.
+            # With no model folder, the counts that the baselines need are taken from the train split.
             seen_split = last_split(session, protocol)
+            settings = settings.for_log(session.row("features.summary"), by_time=seen_split == EVERYTHING)
             candidates = Candidates(Context(session, settings, session.scratch), seen_split)
             session.set(Training(TRAIN, "user_share"))
             session.set(RecallFit(with_window=True, learns_likes_only=False))
@@ -100,10 +101,11 @@ def import_lists(
             for _ in _test_batches(candidates, protocol, recorder, Terms(1)):
                 matched.append(session.query("record.imported"))
                 recorder.keep(["stages.requests"])
-            _report_match(session, lists, pl.concat(matched), repeats=repeats)
-            recorder.add("stages.final", pl.concat(matched).drop("is_seen"))
-        described = {"last_split": seen_split, "repeats": repeats, "all_targets": protocol.all_targets}
-        stages = [*_baselines(candidates), "imported"]
+            _report_match(session, lists, pl.concat(matched))
+            recorder.add("stages.final", pl.concat(matched).drop("is_barred"))
+            described = {"last_split": seen_split, "repeats": settings.repeats, "exclude": settings.exclusion}
+            described |= _described(candidates, protocol)
+        stages = [*candidates.baseline_names, "imported"]
         store = partial(recorder.store, name, "import", described | {"stages": stages})
         return _scored(warehouse, session, store, probabilities=False)
 
@@ -132,13 +134,16 @@ def results(session: Session, run_id: int) -> Evaluation:
         run_id,
         session.select("select stage, metric, value from eval.metrics where run_id = ? order by all", run_id),
         *(session.select(f"from eval.{macro}(?)", run_id) for macro in macros),
+        verdict=next(session.select("from eval.verdict(?)", run_id).iter_rows(named=True), None),
     )
 
 
 def recorded_validation(model: Model) -> Evaluation:
     training = model.manifest.training
-    rows = [(stage, *pair) for stage in ("validation", "popular") for pair in training[stage].items()]
-    return Evaluation(model.name, None, pl.DataFrame(rows, ["stage", "metric", "value"], orient="row"))
+    stages = ["validation", *training.get("baselines", ["popular"])]
+    rows = [(stage, *pair) for stage in stages for pair in training[stage].items()]
+    metrics = pl.DataFrame(rows, ["stage", "metric", "value"], orient="row")
+    return Evaluation(model.name, None, metrics, verdict=training.get("verdict"))
 
 
 def last_split(session: Session, protocol: Protocol) -> int:
@@ -148,11 +153,10 @@ def last_split(session: Session, protocol: Protocol) -> int:
     return VALIDATION if protocol.with_validation_history else TRAIN
 
 
-def _baselines(candidates: Candidates) -> list[str]:
-    """A replay has new items, which popularity in training cannot know, so it gets trending as well."""
-    replayed = candidates.last_split == EVERYTHING
-    wanted = {"popular": True, "trending": replayed, "buy_again": candidates.context.settings.repeats}
-    return [name for name, is_wanted in wanted.items() if is_wanted]
+def _described(candidates: Candidates, protocol: Protocol) -> dict[str, object]:
+    """What a run says of its requests and targets."""
+    at_visit_start = bool(candidates.context.settings.shop) and candidates.last_split == EVERYTHING
+    return {"all_targets": protocol.all_targets, "at_visit_start": at_visit_start}
 
 
 def _test_batches(
@@ -163,17 +167,34 @@ def _test_batches(
     session.set(Holdout(TEST, protocol.all_targets))
     targets = session.read("intake.holdout_targets")
     if not targets["is_target"].any():
-        raise RecsysError("There is nothing to evaluate: the test split has no liked, new item.")
+        raise RecsysError(
+            "There is nothing to evaluate: the test split has no liked item, or on a shop's log no purchase, "
+            "that could be offered. It needs more events, or `--repeats` if users return to the same items."
+        )
     requests = Requests(session.query("intake.holdout_requests"), [terms], {"batch.probes": targets})
     for batch in candidates.batches(requests, "Evaluating"):
         recorder.keep(["eval.targets"])
         yield
-        candidates.baselines(batch, _baselines(candidates))
+        session.put("batch.judged_lists", candidates.baselines(batch))
         recorder.keep(["eval.baselines"])
     recorder.keep(["eval.items"])
 
 
-def _report_match(session: Session, lists: pl.DataFrame, matched: pl.DataFrame, *, repeats: bool) -> None:
+def _ask_within_visits(pipeline: Pipeline, protocol: Protocol, recorder: RunRecorder, terms: Terms) -> None:
+    """Ask again in the same visits, just before the first cart or purchase, if anything leads up to those."""
+    session = pipeline.session
+    starts = session.query("intake.holdout_requests")
+    session.set(Holdout(TEST, protocol.all_targets, within_visit=True))
+    requests = session.query("intake.holdout_requests")
+    if requests.join(starts, on=["request", "as_of"], how="anti").is_empty():
+        return
+    for batch in pipeline.batches(Requests(requests, [terms]), "Evaluating within visits"):
+        own = session.read("batch.reranked").select("request", "item_key", "rank", stage=pl.lit("reranked"))
+        session.put("batch.judged_lists", pl.concat([own, pipeline.baselines(batch)], how="diagonal_relaxed"))
+        recorder.keep(["eval.ranks"], stages=[*pipeline.baseline_names, "reranked"])
+
+
+def _report_match(session: Session, lists: pl.DataFrame, matched: pl.DataFrame) -> None:
     known = matched.join(session.read("run.catalogue"), on="item_id", how="semi")
     if known.is_empty():
         raise RecsysError("No row names a user with a test request and a known item. Use the log's own ids.")
@@ -185,10 +206,7 @@ def _report_match(session: Session, lists: pl.DataFrame, matched: pl.DataFrame, 
             "requests have no list, and count as misses",
         ),
         (len(matched) - len(known), "rows name unknown items, and keep their places"),
-        (
-            0 if repeats else matched["is_seen"].sum(),
-            "rows name items that the user had met, and keep their places",
-        ),
+        (matched["is_barred"].sum(), "rows name items that the user had met, and keep their places"),
     ):
         if count:
             log.info("%d %s", count, notice)

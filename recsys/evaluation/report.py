@@ -7,6 +7,7 @@ import polars as pl
 from recsys.evaluation.compare import evaluated_run
 from recsys.evaluation.evaluate import Evaluation, Protocol, recorded_validation, results
 from recsys.evaluation.explain import Explanation, explain
+from recsys.evaluation.frozen import can_be_tested
 from recsys.models import Model
 from recsys.pipeline import Pipeline
 from recsys.requests import Terms
@@ -30,9 +31,7 @@ class Report:
 
 
 def report(warehouse: Warehouse, model: Model, protocol: Protocol) -> Report:
-    with Session() as session, warehouse.reading(session):
-        is_current = model.is_current(session)
-    run_id = evaluated_run(warehouse, model, protocol) if model.settings.holdout and is_current else None
+    run_id = evaluated_run(warehouse, model, protocol) if can_be_tested(warehouse, model) else None
     with Session() as session, warehouse.reading(session):
         pipeline, terms = Pipeline(session, model), Terms(SAMPLE_LIST_LENGTH)
         users = session.query("report.sample_users")["user_id"]

@@ -1,6 +1,6 @@
 """The first half of the path: from a batch of requests to its candidates."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 
@@ -10,7 +10,7 @@ from recsys.common import one_blas_thread, track
 from recsys.models import Context
 from recsys.pipeline import batching
 from recsys.pipeline.channels import CHANNELS
-from recsys.pipeline.parameters import Channels, Cursors, Moment, Visibility
+from recsys.pipeline.parameters import EVERYTHING, Channels, Cursors, Moment, Visibility
 from recsys.pipeline.rule_book import RuleBook
 from recsys.requests import Requests, Rules, Terms
 from recsys.warehouse import scripts
@@ -64,11 +64,25 @@ class Candidates:
         parts = {index: name if name in scripts() else "batch.own_matches" for index, name in queries.items()}
         self.session.unite("batch.proposals", parts)
 
-    def baselines(self, batch: Requests, channels: Sequence[str]) -> pl.DataFrame:
-        """Recall for the same requests with these channels alone. This replaces the batch."""
-        terms = Terms(BASELINE_LENGTH, Rules(channels=channels))
+    @property
+    def baseline_names(self) -> list[str]:
+        """The plain lists that a model is judged against, in training and in an evaluation."""
+        settings = self.context.settings
+        wanted = {
+            "best_sellers": settings.shop,
+            "popular": True,
+            # A replay has new items, which popularity in training cannot know.
+            "trending": self.last_split == EVERYTHING,
+            "recently_viewed": settings.shop,
+            "buy_again": settings.shop or settings.exclusion == "none",
+        }
+        return [name for name, is_wanted in wanted.items() if is_wanted]
+
+    def baselines(self, batch: Requests) -> pl.DataFrame:
+        """The baselines' (stage, request, item_key, rank) for the same requests. This replaces the batch."""
+        terms = Terms(BASELINE_LENGTH, Rules(channels=self.baseline_names))
         self.recall(replace(batch, terms=[terms] * len(batch.terms)))
-        return self.session.read("batch.recall")
+        return self.session.query("record.baseline_lists")
 
     def take(self, batch: Requests) -> None:
         """Make these requests the batch."""

@@ -31,6 +31,14 @@ class Holdout:
 
     target_split: int
     all_targets: bool = False
+    within_visit: bool = False
+
+
+@dataclass(frozen=True)
+class Baselines:
+    """For one judgement of the ranker's scores: the baselines that are judged beside them."""
+
+    baselines: list[str]
 
 
 @dataclass(frozen=True)

@@ -30,8 +30,17 @@ create or replace macro eval.differences(run_a, run_b) as table
                         then 'their requests saw different histories (--with-validation-history)'
                 end,
                 case
+                    when (a.protocol ->> 'exclude') != (b.protocol ->> 'exclude')
+                        then 'they offer different items again (--repeats, or the setting exclude)'
+                    when (a.protocol ->> 'exclude') = (b.protocol ->> 'exclude') then null
                     when (a.protocol ->> 'repeats') != (b.protocol ->> 'repeats')
                         then 'only one of them allows repeats'
+                end,
+                case
+                    when
+                        coalesce(a.protocol ->> 'at_visit_start', 'false')
+                        != coalesce(b.protocol ->> 'at_visit_start', 'false')
+                        then 'only one of them asks at the start of a visit (the setting shop)'
                 end,
                 case
                     when exists (select 1 from unshared_targets)

@@ -1,5 +1,5 @@
 -- One row per evaluated run, request and held-out event, with the ranker's score for it.
--- `is_target` marks those that accuracy counts.
+-- `is_target` marks those that accuracy counts. `value` is what a visit spent on the item.
 create table if not exists eval.targets (
     run_id integer not null,
     request_id varchar not null,
@@ -10,3 +10,5 @@ create table if not exists eval.targets (
     in_catalogue boolean not null,
     score float
 );
+
+alter table eval.targets add column if not exists value double;

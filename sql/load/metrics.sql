@@ -7,6 +7,16 @@ select $run_id as run_id, stage, metric, avg(value) as value
 from eval.request_accuracy($run_id)
 group by stage, metric
 union all
+select
+    $run_id as run_id,
+    ranks.stage,
+    'revenue_share@20' as metric,
+    coalesce(sum(targets.value) filter (where ranks.rank <= 20), 0) / sum(targets.value) as value
+from eval.ranks
+inner join eval.targets using (run_id, request_id, item_id)
+where run_id = $run_id and targets.value > 0
+group by ranks.stage
+union all
 select $run_id as run_id, stage, metric, value from eval.diversity($run_id)
 union all
 select $run_id as run_id, 'ranked' as stage, metric, value

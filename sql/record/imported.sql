@@ -1,4 +1,4 @@
--- The batch's rows of stages.final for imported lists, and whether the request had seen each item.
+-- The batch's rows of stages.final for imported lists, and whether the request's rules bar each item.
 select
     members.request_id,
     members.user_id,
@@ -8,8 +8,8 @@ select
     imported.score,
     'imported' as sources,
     false as relaxed,
-    seen.request is not null as is_seen
+    barred.request is not null as is_barred
 from batch.members
 inner join intake.imported using (user_id)
 left join run.catalogue using (item_id)
-left join batch.seen using (request, item_key);
+left join (select distinct request, item_key from batch.excluded) as barred using (request, item_key);

@@ -6,7 +6,8 @@ select
     targets.low,
     targets.is_target,
     catalogue.item_code > 1 as in_catalogue,
-    scores.score
+    scores.score,
+    targets.value
 from intake.holdout_targets as targets
 semi join batch.members using (request)
 -- This join supplies `candidate` to the next.

@@ -24,8 +24,8 @@ def test_a_folder_and_its_zip_build_the_same_events(source, trained, tmp_path):
 
 def test_training_prints_its_result_and_no_tensorflow_noise(training):
     _, process = training
-    assert process.stdout.startswith("Trained first. On ")
-    assert re.search(r"this model +Recall@20 \d.*\n +popularity +Recall@20 \d", process.stdout)
+    assert re.match(r".* the best baseline, popular: NDCG@20 .*\nTrained first. On ", process.stdout)
+    assert re.search(r"this model +Recall@20 \d.*\n +popular +Recall@20 \d", process.stdout)
     noise = r"(?i)tensorflow|keras|cuda|absl|xla|onnx|warning|^[IWE]\d{4} "
     assert [line for line in process.stderr.splitlines() if re.search(noise, line)] == []
 

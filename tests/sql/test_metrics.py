@@ -22,7 +22,8 @@ def db(tiny, tmp_path):
                 (1, 'a', 'a', 'x', 1, 'p', 'p+q'), (1, 'a', 'a', 'y', 2, 'p', 'p'),
                 (1, 'a', 'a', 'z', 3, 'q', 'q'), (1, 'b', 'b', 'x', 1, 'p', 'p');
             insert into eval.targets values
-                (1, 'a', 'y', true, false, true, true, 0.5), (1, 'b', 'w', true, false, true, false, 0.25);
+                (1, 'a', 'y', true, false, true, true, 0.5, 30),
+                (1, 'b', 'w', true, false, true, false, 0.25, 10);
             insert into eval.items values
                 (1, 'x', true, 3, ['A'], [('genres', 'A')], [1, 0]),
                 (1, 'y', true, 1, ['A', 'B'], [('genres', 'A')], [0, 1]),
@@ -80,7 +81,8 @@ def test_channels(db):
 
 def test_auc_counts_a_tie_as_half_and_gauc_weighs_by_rows(db):
     db.execute("""
-        insert into eval.targets values
+        insert into eval.targets (run_id, request_id, item_id, liked, low, is_target, in_catalogue, score)
+        values
             (1, 'a', 'i', false, true, false, true, 0.5), (1, 'a', 'j', false, true, false, true, 0.25),
             (1, 'b', 'i', false, true, false, true, 0.75), (1, 'b', 'j', false, false, false, true, 0)
     """)

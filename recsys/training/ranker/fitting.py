@@ -11,7 +11,7 @@ from recsys.common import log
 from recsys.models import RANKERS, Context, Encoder, Rows
 from recsys.pipeline import EVERYTHING, TRAIN, Candidates
 from recsys.training.ranker.lists import training_lists
-from recsys.training.ranker.task import RankingTask, validation_accuracy
+from recsys.training.ranker.task import RankingTask
 from recsys.training.ranker.validation import validation_rows
 
 
@@ -20,8 +20,7 @@ class RankingData:
     lists: Rows
     counts: dict[str, int]
     validation: Rows
-    popular: pl.DataFrame
-    """The popularity baseline's lists for the validation requests."""
+    baselines: list[str]
 
 
 def ranking_data(
@@ -35,7 +34,7 @@ def ranking_data(
     lists, counts = training_lists(earlier, last_split, to_learn, cluster)
     # A serving model has learned from everything, so only the earlier model can be validated in its place.
     judged = Candidates(served if settings.holdout else earlier, EVERYTHING if by_time else last_split)
-    return RankingData(lists, counts, *validation_rows(judged, to_validate))
+    return RankingData(lists, counts, validation_rows(judged, to_validate), judged.baseline_names)
 
 
 def fit_ranker(context: Context, data: RankingData, folder: Path) -> dict[str, Any]:
@@ -45,10 +44,15 @@ def fit_ranker(context: Context, data: RankingData, folder: Path) -> dict[str, A
     samples = session.query(ranker.samples) if ranker.samples else data.lists.pairs
     encoder = Encoder.fit(session, settings.ranker, folder, data.lists, samples)
     task = RankingTask(context, encoder, data.lists, samples, data.validation, folder / ranker.file)
+    fitted = ranker.fit(task) | {"epochs": task.epochs, "best_epoch": task.best_epoch}
+    scores = ranker.load(task.file, session.threads)(encoder(data.validation))
+    accuracy = task.accuracy(scores, data.baselines)
+    verdict = session.query("fit.validation_verdict").row(0, named=True)
     return {
         "lists": data.counts,
-        "ranker": ranker.fit(task) | {"epochs": task.epochs, "best_epoch": task.best_epoch},
-        "validation_requests": session.read("fit.validation_targets")["request"].n_unique(),
-        "validation": task.accuracy(ranker.load(task.file, session.threads)(encoder(data.validation))),
-        "popular": validation_accuracy(session, data.popular),
+        "ranker": fitted,
+        "validation_requests": verdict["requests"],
+        "verdict": verdict,
+        "baselines": data.baselines,
+        **accuracy,
     }

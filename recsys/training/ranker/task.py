@@ -1,6 +1,6 @@
 """What a ranker is trained on and judged by."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,13 +8,7 @@ import polars as pl
 
 from recsys.common import Floats, log
 from recsys.models import Context, Encoder, Rows
-from recsys.warehouse import Session
-
-
-def validation_accuracy(session: Session, scores: pl.DataFrame) -> dict[str, float]:
-    """The metrics of rows of (request, item_key, score) on `fit.validation_targets`."""
-    session.put("fit.scores", scores)
-    return dict(session.query("fit.validation_accuracy").iter_rows())
+from recsys.pipeline.parameters import Baselines
 
 
 @dataclass
@@ -31,10 +25,13 @@ class RankingTask:
     """Where the trained ranker goes."""
     epochs: list[dict[str, float]] = field(default_factory=list)
 
-    def accuracy(self, scores: Floats) -> dict[str, float]:
-        """The validation metrics of these scores for the validation rows."""
-        pairs = self.validation.pairs.select("request", "item_key", score=pl.Series(scores))
-        return validation_accuracy(self.context.session, pairs)
+    def accuracy(self, scores: Floats, baselines: Sequence[str] = ()) -> dict[str, dict[str, float]]:
+        """The metrics of these scores for the validation rows, as "validation", and of some baselines."""
+        session, pairs = self.context.session, self.validation.pairs
+        session.put("fit.scores", pairs.select("request", "item_key", score=pl.Series(scores)))
+        session.set(Baselines(list(baselines)))
+        stages = session.query("fit.validation_accuracy").rows_by_key("stage")
+        return {stage: dict(metrics) for stage, metrics in stages.items()}
 
     def epochs_until_flat(self) -> Iterator[None]:
         """Go on until validation NDCG@20, then Recall@20, stops rising. Each epoch must end with `judge`."""
@@ -47,7 +44,7 @@ class RankingTask:
 
     def judge(self, loss: float, validation_scores: Floats) -> bool:
         """Record an epoch, and say if it is the best so far."""
-        metrics, epoch = self.accuracy(validation_scores), len(self.epochs) + 1
+        metrics, epoch = self.accuracy(validation_scores)["validation"], len(self.epochs) + 1
         ndcg, recall = metrics["ndcg@20"], metrics["recall@20"]
         self.epochs.append({"epoch": epoch, "loss": loss, "ndcg@20": ndcg, "recall@20": recall})
         log.info(

@@ -33,10 +33,12 @@ def validation_requests(session: Session, settings: Settings) -> pl.DataFrame:
     return requests.join(targets, on="request", how="semi", maintain_order="left")
 
 
-def validation_rows(candidates: Candidates, requests: pl.DataFrame) -> tuple[Rows, pl.DataFrame]:
-    """The candidates of these requests, and the popularity baseline's (request, item_key, score) for them."""
-    parts, baselines = [], []
+def validation_rows(candidates: Candidates, requests: pl.DataFrame) -> Rows:
+    """The candidates of these requests. What the baselines find for them becomes `fit.baseline_ranks`."""
+    session, parts, found = candidates.session, [], []
+    targets = session.read("fit.validation_targets")
     for batch in candidates.batches(Requests(requests), "Validation"):
         parts.append(candidate_rows(candidates.context))
-        baselines.append(candidates.baselines(batch, ["popular"]))
-    return concatenate(parts), pl.concat(baselines)
+        found.append(candidates.baselines(batch).cast(targets.schema).join(targets, targets.columns, "semi"))
+    session.put("fit.baseline_ranks", pl.concat(found))
+    return concatenate(parts)
