@@ -6,7 +6,7 @@ from recsys.warehouse import Session, scripts
 
 
 def drop_erased(session: Session, staged_user_tables: Iterable[str]) -> int:
-    """Delete the staged rows of erased users, but for events from after the erasure. Returns how many.
+    """Delete the staged rows of erased users and their sessions, up to the erasure. Returns how many.
 
     Call it in `Warehouse.writing`, before anything else there reads `incoming`. A transaction can write to
     only one database, so a second connection deletes, and the first sees that only if it has not looked yet.
@@ -15,9 +15,9 @@ def drop_erased(session: Session, staged_user_tables: Iterable[str]) -> int:
         return 0
     conditions = {"incoming.events": "staged.occurred_at <= erased.erased_at"}
     conditions |= dict.fromkeys(["incoming.rejected", *staged_user_tables], "true")
-    dropped = 0
     with session.db.cursor() as second:
         second.execute("use warehouse")
+        dropped: int = second.execute(scripts()["load.drop_erased_visits"].code).fetchall()[0][0]
         for table, condition in conditions.items():
             dropped += second.execute(
                 f"delete from {table} as staged using ({scripts()['load.erased_among'].code}) as erased "

@@ -33,6 +33,13 @@ def stored_spellings(warehouse: Warehouse, user_ids: Sequence[str]) -> list[str]
         return as_stored(session, pl.DataFrame({"user_id": user_ids}), "user")["user_id"].to_list()
 
 
+def own_sessions(warehouse: Warehouse, user_ids: Sequence[str]) -> list[str]:
+    """The user ids that stand for the sessions in which these users, and no others, signed in."""
+    with Session() as session, warehouse.reading(session):
+        session.put("incoming.named_users", pl.DataFrame({"user_id": user_ids}))
+        return session.query("load.own_sessions")["user_id"].to_list()
+
+
 def remove_users(warehouse: Warehouse, user_ids: Sequence[str]) -> set[str]:
     """Delete the users' rows, note their erasure and rebuild the features. Returns those that had rows."""
     with Session() as session:

@@ -12,7 +12,8 @@ from recsys.cli.terminal import printable
 
 HIGH_REPEAT_SHARE = 0.2
 COMMA_SEPARATED = re.compile(r"\w+_events|rating_scale|header|ignored_columns|real_ids")
-WORTH = re.compile(r"(.+?)=\s*([-+.\d]+)\s*(?:,|$)")
+# A decimal comma, as in `view=0,1,cart=0,5`, does not match.
+WORTH = re.compile(r"([^=]+)=\s*([-+.\d]+)\s*(?:,(?!\d+,)|$)")
 
 Text = str | None
 
@@ -45,7 +46,7 @@ def build_features(
     ] = None,
     config: ConfigOption = None,
     split: Annotated[Text, _option("KIND", "leave-last-out (for MovieLens) or time (otherwise).")] = None,
-    user_column: Annotated[Text, _option("NAME", "Column of user ids.")] = None,
+    user_column: Annotated[Text, _option("NAME", "Column of user ids; '' for only sessions.")] = None,
     item_column: Annotated[Text, _option("NAME", "Column of item ids.")] = None,
     time_column: Annotated[Text, _option("NAME", "Column of times.")] = None,
     rating_column: Annotated[Text, _option("NAME", "Column of ratings; '' for none.")] = None,
@@ -53,6 +54,8 @@ def build_features(
     event_id_column: Annotated[Text, _option("NAME", "Column of unique event ids; '' for none.")] = None,
     quantity_column: Annotated[Text, _option("NAME", "Column of quantities; '' for none.")] = None,
     order_column: Annotated[Text, _option("NAME", "Column of order ids; '' for none.")] = None,
+    session_column: Annotated[Text, _option("NAME", "Column of session ids; '' for none.")] = None,
+    value_column: Annotated[Text, _option("NAME", "Column of revenue or unit prices; '' for none.")] = None,
     title_column: Annotated[Text, _option("NAME", "Column of item titles, in the log or the items.")] = None,
     items_id_column: Annotated[Text, _option("NAME", "Id column of the item file.")] = None,
     users_id_column: Annotated[Text, _option("NAME", "Id column of the user file.")] = None,

@@ -1,5 +1,6 @@
 """Erases users from the warehouse, its models, and whatever killed commands left behind."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,8 @@ from recsys.privacy.scrubbing import scrub, scrub_models
 from recsys.warehouse import LockedError, RecsysError, Session, Warehouse
 from recsys.warehouse.digests import stamps
 from recsys.warehouse.engine import scratch
-from recsys.warehouse.removal import remove_users, stored_spellings
+from recsys.warehouse.export import replacing
+from recsys.warehouse.removal import own_sessions, remove_users, stored_spellings
 
 _UNFINISHED = "unfinished"
 
@@ -26,11 +28,19 @@ def erase(warehouse: Warehouse, user_ids: Sequence[str]) -> None:
     with _turn(warehouse):
         state = _state_file(warehouse)
         is_second_try = state.exists() and state.read_text(encoding="utf-8") == _UNFINISHED
-        found = remove_users(warehouse, user_ids)
+        sessions = own_sessions(warehouse, user_ids)
+        # Once the events are gone, only this note tells a second try which sessions the models must lose.
+        note = warehouse.folder / ".erasure-sessions"
+        pending = [*sessions, *(json.loads(note.read_bytes()) if note.exists() else ())]
+        if sessions:
+            with replacing(note) as partial:
+                partial.write_text(json.dumps(pending), encoding="utf-8")
+        found = remove_users(warehouse, [*user_ids, *sessions])
         _set_state(warehouse, _UNFINISHED)
         if sweep(warehouse, unclaimed=True):
             log.info("A running command has copies of the events. It drops them and these users as it ends")
-        found |= scrub_models(ModelStore(warehouse.models), user_ids)
+        found |= scrub_models(ModelStore(warehouse.models), [*user_ids, *pending])
+        note.unlink(missing_ok=True)
         warehouse.wipe_deleted_rows()
         _set_state(warehouse, "finished")
     if not is_second_try and (unknown := [user for user in user_ids if user not in found]):

@@ -24,7 +24,9 @@ with ordered as (
 ),
 
 contacts as (
-    select *, min(case when worth != 0 then seq end) over (partition by user_key, item_key) as first_contact_seq
+    select
+        *,
+        min(case when worth != 0 then seq end) over (partition by user_key, item_key) as first_contact_seq
     from ordered
 ),
 
@@ -87,7 +89,7 @@ select
     ) as split,
     periods.liked,
     periods.low,
-    periods.seq is not distinct from periods.first_contact_seq as is_first_contact,
+    coalesce(periods.seq = periods.first_contact_seq, false) as is_first_contact,
     periods.user_key,
     periods.item_key,
     periods.seq,
@@ -98,7 +100,10 @@ select
     periods.quantity,
     periods.value,
     periods.worth,
-    periods.liked and periods.worth = (select max(ordered.worth) from ordered where ordered.liked) as bought
+    periods.liked and periods.worth = (
+        select max(ordered.worth) from ordered
+        where ordered.liked
+    ) as bought
 from periods
 inner join features.users using (user_key)
 inner join features.items using (item_key)

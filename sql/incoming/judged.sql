@@ -1,12 +1,25 @@
 -- One row per row of `incoming.rows`, parsed, with its outcome: filtered, ignored, kept, or rejected with
 -- a reason.
-with parsed as (
+with sessions as (
+    select
+        * replace (
+            if(list_contains($missing_sessions::varchar[], session_text), null, session_text) as session_text
+        )
+    from incoming.rows
+),
+
+parsed as (
     select
         * replace (
             case
                 when incoming.is_no_value(title_text) then null
                 when title_text not in ('NA', 'nan', 'none', 'Null', 'NONE') then title_text
-            end as title_text
+            end as title_text,
+            if(
+                user_text is null or list_contains($missing_users::varchar[], user_text),
+                coalesce(raw.visitor_id(session_text), user_text),
+                user_text
+            ) as user_text
         ),
         incoming.number_of(rating_text) as rating,
         -- A quantity has no three decimals, so 1,000 is a thousand.
@@ -23,7 +36,7 @@ with parsed as (
                     )::timestamp
             else try_strptime(time_text, coalesce($time_format::varchar, '%Y'))::timestamp
         end as occurred_at
-    from incoming.rows
+    from sessions
 ),
 
 -- A rating that could not be read is passed on as NaN, since null would mean that there is none.
@@ -45,7 +58,7 @@ select
         when greatest(length(user_text), length(item_text)) > $max_id_length
             then 'id of over ' || $max_id_length || ' characters'
         when
-            (contains(user_text, 'E+') and regexp_full_match(user_text, '\d[.,]\d+E\+\d+'))
+            (contains(user_text, 'E+') and regexp_full_match(user_text, '(session:)?\d[.,]\d+E\+\d+'))
             or (contains(item_text, 'E+') and regexp_full_match(item_text, '\d[.,]\d+E\+\d+'))
             then 'id rounded by a spreadsheet'
         when time_text is null then 'missing time'

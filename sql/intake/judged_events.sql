@@ -18,11 +18,10 @@ with rules as (
 kinds as (
     select
         given.event_type,
-        if(
-            len(rules.named) > 0, raw.worth(lower(given.event_type), rules.options, rules.unliked_events), null
-        ) as type_worth
+        raw.worth(lower(given.event_type), rules.options, rules.unliked_events) as type_worth
     from (select distinct event_type from intake.events) as given
     cross join rules
+    where len(rules.named) > 0
 ),
 
 judged as (

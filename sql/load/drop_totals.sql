@@ -7,7 +7,7 @@ where
     )
     and says_total
     and (
-        user_text is null or item_text is null or time_text is null
+        coalesce(user_text, session_text) is null or item_text is null or time_text is null
         or not regexp_matches(time_text, '\d')
         or incoming.time_of(time_text, null) > timezone('UTC', current_timestamp) + interval 1 day
     );

@@ -1,11 +1,15 @@
--- One row per user or item id that stands for a missing one. A word such as NA is a real id only if it is
+-- One row per id that stands for a missing one. A word such as NA is a real id only if it is
 -- one of many text ids, and about as busy as they are. The user 0 is how shops write a guest, so it is
 -- missing if it is far busier than every other user, unless the users are numbered 0, 1, 2 and so on.
+-- Ids are those of users, items and sessions, and the session 0 is judged like the user 0.
 with sightings as (
     select 'user' as entity, user_text as id, count(*) as events from incoming.wanted_rows
     group by all
     union all
     select 'item' as entity, item_text as id, count(*) as events from incoming.wanted_rows
+    group by all
+    union all
+    select 'session' as entity, session_text as id, count(*) as events from incoming.wanted_rows
     group by all
     union all
     select entity, id, events from incoming.stored_ids
@@ -16,7 +20,7 @@ ids as (
         entity,
         id,
         sum(events) as events,
-        incoming.may_be_no_value(id) or (entity = 'user' and id = '0') as is_doubtful
+        incoming.may_be_no_value(id) or (entity != 'item' and id = '0') as is_doubtful
     from sightings
     where id is not null
     group by entity, id

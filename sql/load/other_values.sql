@@ -4,7 +4,7 @@ with cells as (
     select unnest($other_columns::varchar[]) as name, unnest(other_cells) as cell
     from incoming.fields
     where
-        passes and user_text is not null and item_text is not null
+        passes and coalesce(user_text, session_text) is not null and item_text is not null
         and not coalesce(list_contains($not_liked_events::varchar[], lower(event_text)), false)
         and not coalesce(try_cast(replace(quantity_text, ',', '') as double) <= 0, false)
 ),

@@ -11,7 +11,9 @@ select
     case when not incoming.may_be_no_value(event_id_text) then event_id_text end as event_id,
     coalesce(quantity <= 0, false) as is_return,
     case when not incoming.may_be_no_value(order_text) then order_text end as order_id,
-    quantity
+    quantity,
+    session_text as session_id,
+    amount * if(is_unit_price, coalesce(quantity, 1), 1) as value
 from incoming.judged
 where outcome = 'kept';
 

@@ -8,7 +8,7 @@ with weighed as (
         raw.rated_worth(coalesce(event_types.worth, 1), events.rating, log.liked_from, log.low_to) as rated,
         case
             when not coalesce(events.is_return, false) or rated = 0 or event_types.worth < 0 then rated
-            when events.quantity is distinct from 0 then -1
+            when coalesce(events.quantity, -1) < 0 then -1
             -- Many exports give a view the quantity 0, which says nothing against the item.
             when rated < 0.5 and (log.options ->> 'returns') is null then rated
             else least(rated, -0.1)

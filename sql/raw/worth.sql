@@ -2,7 +2,7 @@
 -- null for a type that is unknown. Matching names is slow, so call it once a type, and not once an event.
 create or replace macro raw.worth(event_type, options, unliked_events) as (
     coalesce(
-        map_extract_value(json_extract(options, '$.event_worth')::map(varchar, double), event_type),
+        map_extract_value(json_extract(options, '$.event_worth')::map (varchar, double), event_type),
         case
             when list_contains(unliked_events, event_type)
                 then least(coalesce(raw.usual_worth(event_type), -0.1), 0.1)

@@ -41,6 +41,7 @@ class RowRules:
     needs_rating: bool = False
     missing_users: tuple[str, ...] = ()
     missing_items: tuple[str, ...] = ()
+    missing_sessions: tuple[str, ...] = ()
 
 
 def judge(
@@ -76,6 +77,7 @@ def judge(
         needs_rating=options.liked_from is not None and options.rating_column != "" and not rules.has_types,
         missing_users=tuple(missing.filter(entity="user")["id"]),
         missing_items=tuple(missing.filter(entity="item")["id"]),
+        missing_sessions=tuple(missing.filter(entity="session")["id"]),
     )
     session.set(rules)
     session.run("load.reject_rows")
@@ -83,7 +85,7 @@ def judge(
     if totals := rows - sum(counts.values()):
         counts["total"] = totals
     if counts.get("rejected") and not options.reject_invalid:
-        raise RecsysError(_invalid_rows(session, counts["rejected"], missing["id"].sort().to_list()))
+        raise RecsysError(_invalid_rows(session, counts["rejected"], missing["id"].unique().sort().to_list()))
     if "title" in reader.columns:
         _stage_titles(session, reader, is_named=bool(options.title_column))
     session.run("load.stage_events")

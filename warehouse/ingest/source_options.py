@@ -30,6 +30,8 @@ class SourceOptions(BaseModel):
     event_id_column: str | None = None
     quantity_column: str | None = None
     order_column: str | None = None
+    session_column: str | None = None
+    value_column: str | None = None
     title_column: str | None = None
     items_id_column: str | None = None
     users_id_column: str | None = None

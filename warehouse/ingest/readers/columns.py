@@ -35,15 +35,16 @@ class Field:
             fix = f"Choose one with {self.flag}." if self.flag else "Rename all but one."
             raise RecsysError(f"{source} has several possible {self.label} columns: {listed(found)}. {fix}")
         if named and not found:
-            raise self._missing(source, columns, f"column {named!r}")
+            raise self.missing(source, columns, named)
         return found[0] if found else None
 
     def require(self, source: str, columns: Sequence[str], named: str | None = None) -> str:
         if found := self.find(source, columns, named):
             return found
-        raise self._missing(source, columns, f"{self.label} column that is known by name")
+        raise self.missing(source, columns)
 
-    def _missing(self, source: str, columns: Sequence[str], what: str) -> RecsysError:
+    def missing(self, source: str, columns: Sequence[str], named: str | None = None) -> RecsysError:
+        what = f"column {named!r}" if named else f"{self.label} column that is known by name"
         fix = f"Name the {self.label} column with {self.flag}" if self.flag else f"Call it {self.label}_id"
         return RecsysError(
             f"{source} has no {what}. Its columns are {listed(columns)}. "
@@ -89,6 +90,24 @@ ORDER = Field(
     "--order-column",
 )
 QUANTITY = Field("quantity", ("quantity|qty",), "--quantity-column")
+SESSION = Field("session", ("sessionid", "(user)?session(id|key|uuid)?|visitid"), "--session-column")
+# Another key of users, such as `customer_email`, which is read only if it is named.
+USER_KEY = Field("user", (f"({_USERS})(pseudo|unique)?(id|no|number|key|code|email|hash|uuid|ref)",))
+UNIT_PRICE = Field("price", ("(unit|item|lineitem|product|sales?)?price(perunit|each|usd|eur|gbp)?",))
+# A plain `total` comes last, since many exports repeat the whole order's on each of its lines.
+VALUE = Field(
+    "value",
+    (
+        "(line|lineitem|item|product)(total|value|revenue|amount)",
+        "revenue",
+        "value",
+        "(sales?|net|purchase)?amount|sales(value)?",
+        "unitprice",
+        *UNIT_PRICE.tiers,
+        "total(price|amount|value)?",
+    ),
+    "--value-column",
+)
 _TITLES = ("title", f"({_ITEMS})(title|name)|headline")
 LOGGED_TITLE = Field("title", (*_TITLES, f"({_ITEMS})?description"), "--title-column")
 TITLE = Field("title", (*_TITLES, "name"), "--title-column")

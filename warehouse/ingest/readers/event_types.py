@@ -8,7 +8,7 @@ from recsys.warehouse import Session, SourceOptions
 def copy_rules(session: Session) -> None:
     """There may be no warehouse yet, so the session gets its own copy of these stored macros."""
     session.run("create schema if not exists memory.raw")
-    for macro in ("usual_worth", "worth", "is_liked", "verdict"):
+    for macro in ("usual_worth", "worth", "is_liked", "verdict", "visitor_id"):
         session.run(f"raw.{macro}")
 
 

@@ -22,9 +22,13 @@ FIELDS = {
     "quantity": known.QUANTITY,
     "order": known.ORDER,
     "title": known.LOGGED_TITLE,
+    "session": known.SESSION,
+    "value": known.VALUE,
 }
 REQUIRED = ("user", "item", "time")
-IDS = ("user", "item", "event_id", "order")
+# A column that only has the name of one of these is passed over if it cannot be read.
+EXTRAS = ("session", "value")
+IDS = ("user", "item", "event_id", "order", "session")
 
 
 @dataclass
@@ -69,15 +73,19 @@ class EventReader:
 
     def add(self, table: Table) -> None:
         found = self._recognise(table)
-        unused = [column for column in table.columns if column not in found.values()]
+        cells = self._cells(table, found)
+        if "user" not in found:
+            self._require_sessions(table, found)
+        # A negative value may be a refund, so its column is checked for feedback like an unread one.
+        read = [column for name, column in found.items() if name != "value"]
+        unused = [column for column in table.columns if column not in read]
         # An option such as --rating-column '' also means that the column it would have read is no feedback.
-        disowned = [
-            c for name, field in FIELDS.items() if self._named(name) == "" for c in field.matches(unused)
-        ]
-        disowned += [c for name in FIELDS if self._named(name) == "" for c in self.layout.read.get(name, [])]
+        absent = [name for name in FIELDS if self._named(name) == "" and name != "value"]
+        disowned = [c for name in absent for c in FIELDS[name].matches(unused)]
+        disowned += [c for name in absent for c in self.layout.read.get(name, [])]
         ignored = set(map(known.plain, [*self._options.ignored_columns, *disowned]))
         others = [column for column in unused if known.plain(column) not in ignored]
-        fields = {f"{name}_text": self._cell(table, name, found.get(name)) for name in FIELDS}
+        fields = {f"{name}_text": cells.get(name, table.text(None)) for name in FIELDS}
         fields["first_cell"] = table.first_cell
         fields["other_cells"] = f"[{', '.join(map(table.text, others))}]::varchar[]"
         unfiltered = f"select {select_list(fields)}, true as passes from incoming.source"
@@ -90,17 +98,53 @@ class EventReader:
             kinds = event_types(self._session, self._options, first_file=len(self.files))
             not_liked = [*kinds.filter(liked=False)["event_type"], *self._options.ignored_events]
             refuse_unread_feedback(self._session, table.name, others, found, not_liked)
+        if "value" in found and not self._read_values(table, found["value"]):
+            del found["value"]
+        unused = [column for column in unused if column != found.get("value")]
         self.columns |= found
         self.unused |= dict.fromkeys(unused)
         self.layout.learn({name: column for name, column in found.items() if name != "title"}, unused)
 
-    def _cell(self, table: Table, name: str, column: str | None) -> str:
-        try:
-            return table.id(column) if name in IDS else table.text(column)
-        except RecsysError as error:
-            if name in REQUIRED:
-                raise
-            raise RecsysError(f"{error} Or pass {FIELDS[name].flag} ''.") from error
+    def _cells(self, table: Table, found: dict[str, str]) -> dict[str, str]:
+        """An expression for each field. An extra one that cannot be read is dropped from `found`."""
+        cells = {}
+        for name, column in list(found.items()):
+            try:
+                cells[name] = table.id(column) if name in IDS else table.text(column)
+            except RecsysError as error:
+                if name in REQUIRED or (name == "session" and "user" not in found):
+                    raise
+                if name not in EXTRAS or self._named(name):
+                    raise RecsysError(f"{error} Or pass {FIELDS[name].flag} ''.") from error
+                self.notices.append(f"No {name} is read. {error}")
+                del found[name]
+        return cells
+
+    def _require_sessions(self, table: Table, found: dict[str, str]) -> None:
+        """Accept a file without users only if it has sessions, and nothing suggests that it has users."""
+        if "session" not in found:
+            raise known.USER.missing(table.name, table.columns)
+        if self._named("user") == "":
+            return
+        if "user" in self.layout.read or known.USER_KEY.matches(table.columns):
+            error = known.USER.missing(table.name, table.columns)
+            raise RecsysError(f"{error} To keep its events under their sessions, pass --user-column ''.")
+        self.notices.append(
+            f"{table.name} has no user column, so its events are kept under their sessions. "
+            "If it has one, name it with --user-column."
+        )
+
+    def _read_values(self, table: Table, column: str) -> bool:
+        """Parse the values of the file that was added last. Returns whether the column holds values."""
+        file_number, is_unit_price = len(self.files), bool(known.UNIT_PRICE.matches([column]))
+        self._session.run("load.read_values", file_number=file_number, is_unit_price=is_unit_price)
+        numbers, unread, example = self._session.query("load.unread_values", file_number=file_number).row(0)
+        if unread and (numbers or self._named("value")):
+            self.notices.append(
+                f"The column {column!r} of {table.name} has no number in {unread:,} rows, such as "
+                f"{known.listed([example])}. Those events have no value."
+            )
+        return bool(numbers or not unread or self._named("value"))
 
     def _named(self, field: str) -> str | None:
         named: str | None = getattr(self._options, f"{field}_column")
@@ -115,6 +159,7 @@ class EventReader:
 
     def _recognise(self, table: Table) -> dict[str, str]:
         found: dict[str, str] = {}
+        has_sessions = known.SESSION.matches(table.columns, self._wanted("session", table.columns))
         # Columns that are named or remembered are taken first, so that no other field claims them.
         for name in sorted(
             FIELDS, key=lambda n: (self._named(n) is None, self._wanted(n, table.columns) is None)
@@ -125,9 +170,13 @@ class EventReader:
             # --title-column may name a column of the item file, so the log need not have it.
             if name == "title" and self._has_items and not field.matches(free, named):
                 continue
+            if name in EXTRAS and named is None:
+                found |= self._extra(table, name, free)
+                continue
             if name not in REQUIRED:
                 field = replace(field, flag=f"{field.flag} NAME ('' for none)")
-            column = (field.require if name in REQUIRED else field.find)(table.name, free, named)
+            is_required = name in REQUIRED and not (name == "user" and has_sessions)
+            column = (field.require if is_required else field.find)(table.name, free, named)
             if column and not named and known.plain(column) in self.layout.passed_over:
                 if name == "title":
                     continue
@@ -141,14 +190,26 @@ class EventReader:
                 found[name] = column
         return {name: found[name] for name in FIELDS if name in found}
 
+    def _extra(self, table: Table, name: str, columns: Sequence[str]) -> dict[str, str]:
+        """An extra field's column, if just one has its name and was nothing else in earlier files."""
+        field, taken = FIELDS[name], set(map(known.plain, self._options.ignored_columns))
+        taken.update(self.layout.passed_over if name in self.layout.read else ())
+        matches = field.matches([column for column in columns if known.plain(column) not in taken])
+        if len(matches) > 1:
+            self.notices.append(
+                f"{table.name} has several possible {name} columns, so none is read: "
+                f"{known.listed(matches)}. Choose one with {field.flag}."
+            )
+        return {name: matches[0]} if len(matches) == 1 else {}
+
     def _filter(self, table: Table, found: dict[str, str], fields: dict[str, str], condition: str) -> None:
         """Redefine `incoming.fields`, with `passes` judged on the source's own columns."""
         # The fields get other names for a moment, so that none hides a source column from the condition.
         hidden = select_list({f"recsys_{name}": expression for name, expression in fields.items()})
         restored = select_list({name: f"recsys_{name}" for name in fields})
         as_text = {c: table.text(c) if kind == "VARCHAR" else quoted(c) for c, kind in table.types.items()}
-        # Ids stay text, except for an order's, so that a condition such as `invoice > 1000` works.
-        ids = [found.get(name) for name in IDS if name != "order"]
+        # Ids stay text, except for an order's or a session's, so that `invoice > 1000` works.
+        ids = [found.get(name) for name in IDS if name not in ("order", "session")]
         as_numbers = {
             column: f"incoming.number_of({as_text[column]})"
             for column in self._session.query("load.numeric_columns")["name"]
