@@ -1,7 +1,7 @@
 """The options that shape a list. One that is added here reaches every command that makes lists."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -42,12 +42,19 @@ def _rules(
         list[str] | None,
         Option(metavar="ATTRIBUTE=N", help="At most N in a row share a value; 0 lifts a rule."),
     ] = None,
+    exclude: Annotated[
+        Literal["seen", "bought", "none"] | None,
+        Option(
+            help="Which of the user's own items are not offered again. Default: as the model was trained."
+        ),
+    ] = None,
 ) -> Keywords:
     try:
         runs = [(name.strip(), int(most)) for name, most in (rule.rsplit("=", 1) for rule in max_run or [])]
     except ValueError:
         raise RecsysError("--max-run takes ATTRIBUTE=N, such as genre=2.") from None
-    return filters | {"as_of": as_of, "allow": allow, "deny": deny or (), "max_run": one_value_each(runs)}
+    rules = {"allow": allow, "deny": deny or (), "max_run": one_value_each(runs), "exclude": exclude}
+    return filters | rules | {"as_of": as_of}
 
 
 ListRules = Annotated[Keywords, Group(_rules)]

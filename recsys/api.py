@@ -119,6 +119,7 @@ class Recsys:
         self,
         user: Id | None = None,
         *,
+        session: Id | None = None,
         events: Events | None = None,
         requests: Source | Sequence[Request | Id] | None = None,
         all_users: bool = False,
@@ -131,26 +132,26 @@ class Recsys:
         deliver: Callable[[pl.DataFrame], object] = lambda lists: None,
         **options: Unpack[ListOptions],
     ) -> pl.DataFrame:
-        """The best `k` items for one request (a `user`, its own `events` or both), for many, or for all.
+        """The best `k` items for one request (any of a `user`, a `session` and `events`), many, or all.
 
         `as_of` is the time of requests that have none, and `options` give their length (20) and rules.
         By default, a run is recorded for a table of requests and for all users.
         The `engine` "ray" shards the requests over a cluster, through a folder that its nodes have `shared`.
         `deliver` is given the lists as soon as they are made, before the run is recorded.
         """
-        is_single = user is not None or events is not None
+        is_single = any(part is not None for part in (user, session, events))
         if is_single + (requests is not None) + all_users != 1:
             raise RecsysError(
-                "Ask for exactly one of a user (--user, --events or both), a file (--requests) "
-                "and everyone (--all)."
+                "Ask for exactly one of a visitor (any of --user, --session and --events), "
+                "a file (--requests) and everyone (--all)."
             )
         terms, time = gather_terms(options), utc(as_of)
-        given = one_request(user, events, time, terms) if is_single else None
+        given = one_request(user, events, time, terms, session) if is_single else None
         if requests is not None:
             given = many_requests(requests, time, terms)
 
-        def ask(session: Session) -> Requests:
-            return given or Requests.from_rows(session.query("intake.every_user"), terms, time)
+        def ask(opened: Session) -> Requests:
+            return given or Requests.from_rows(opened.query("intake.every_user"), terms, time)
 
         if record is None:
             record = not is_single and not is_list(requests)
@@ -182,15 +183,16 @@ class Recsys:
         user: Id | None = None,
         item: Id | None = None,
         *,
+        session: Id | None = None,
         events: Events | None = None,
         as_of: Time | None = None,
         model: str | None = None,
         **options: Unpack[ListOptions],
     ) -> Explanation:
         """Why `recommend`, with the same arguments, shows an item or not. Without one, its whole list."""
-        if user is None and events is None:
-            raise RecsysError("Name a user (--user), some events (--events) or both.")
-        request = one_request(user, events, as_of, gather_terms(options))
+        if user is None and session is None and events is None:
+            raise RecsysError("Name a user (--user), a session (--session) or some events (--events).")
+        request = one_request(user, events, as_of, gather_terms(options), session)
         with self._pipeline(model) as pipeline:
             return explain(pipeline, request, None if item is None else as_text(item))
 

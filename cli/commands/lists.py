@@ -8,16 +8,20 @@ from typer import Option
 from recsys.cli.options import Engine, KeepFeaturesOption, ModelOption, Output, Project, Screen
 from recsys.cli.rules import Filters, ListRules
 
+SessionId = Annotated[
+    str | None, Option(help="A session's id. Its stored events count, with or without --user.")
+]
 OwnEvents = Annotated[Path | None, Option(help="File of recent events that count for this request alone.")]
 
 
 def recommend(
     *,
     user: Annotated[str | None, Option(help="One user's id.")] = None,
+    session: SessionId = None,
     events: OwnEvents = None,
     all_users: Annotated[bool, Option("--all", help="Every user.")] = False,
     requests: Annotated[
-        Path | None, Option(help="File of user_id and, optionally, as_of, request_id.")
+        Path | None, Option(help="File of user_id, session_id or both and, optionally, as_of, request_id.")
     ] = None,
     rules: ListRules,
     record: Annotated[bool | None, Option(help="Record a run. Default: yes, except for one request.")] = None,
@@ -30,6 +34,7 @@ def recommend(
     """Recommend items."""
     project.recommend(
         user,
+        session=session,
         events=events,
         requests=requests,
         all_users=all_users,
@@ -58,6 +63,7 @@ def explain(
     *,
     user: Annotated[str | None, Option(help="The user's id.")] = None,
     item: Annotated[str | None, Option(help="An item, shown or not. Default: the whole list.")] = None,
+    session: SessionId = None,
     events: OwnEvents = None,
     rules: ListRules,
     model: ModelOption = None,
@@ -65,4 +71,5 @@ def explain(
     project: Project,
 ) -> None:
     """Say why a user is shown an item, or why not."""
-    show(project.explain(user, item, events=events, model=model, **rules), one_item=item is not None)
+    explanation = project.explain(user, item, session=session, events=events, model=model, **rules)
+    show(explanation, one_item=item is not None)

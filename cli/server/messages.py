@@ -1,13 +1,13 @@
 """What clients send and get. These models are also the OpenAPI schema."""
 
 from datetime import datetime
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictInt, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictInt, StringConstraints, model_validator
 
 from recsys import Event, Request
 from recsys.requests import Likeness
-from recsys.settings import MAX_K
+from recsys.settings import MAX_K, Exclusion
 from recsys.warehouse.ingest.judging import MAX_ID_LENGTH
 
 # Loading refuses longer ids too, so no stored id is out of a request's reach.
@@ -33,6 +33,8 @@ class OwnEvent(Message):
 
 class Visitor(Message):
     user_id: Id | None = None
+    session_id: Id | None = None
+    """The session's stored events count too, but for those of a signed-in user other than `user_id`."""
     events: Entries[OwnEvent | Id] = []
     """Recent events, oldest first, that count for this request alone. A bare id is a liked item."""
     as_of: datetime | None = None
@@ -40,7 +42,7 @@ class Visitor(Message):
 
     def request(self) -> Request:
         events = [Event(**dict(event)) if isinstance(event, OwnEvent) else event for event in self.events]
-        return Request(self.user_id, events, self.as_of)
+        return Request(self.user_id, events, self.as_of, session_id=self.session_id)
 
 
 class Terms(Message):
@@ -57,13 +59,25 @@ class Filters(Terms):
     deny: Entries[Id] = []
 
 
-class ListRules(Filters):
+class OwnTerms(Terms):
+    exclude: Exclusion | None = None
+    """Which of the user's own items are not offered again. Default: as the model was trained."""
+
+
+class ListRules(Filters, OwnTerms):
     max_run: Annotated[dict[Text, Annotated[int, Field(ge=0, le=MAX_K)]], Field(max_length=8)] = {}
     """For each of some attributes, the most places in a row that share its value. 0 lifts a rule."""
 
 
-class RecommendQuery(Terms):
-    user_id: Text
+class RecommendQuery(OwnTerms):
+    user_id: Text | None = None
+    session_id: Text | None = None
+
+    @model_validator(mode="after")
+    def _names_someone(self) -> Self:
+        if self.user_id is None and self.session_id is None:
+            raise ValueError("give a user_id, a session_id or both")
+        return self
 
 
 class Recommend(ListRules, Visitor):

@@ -50,7 +50,8 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str]) -> 
             known = ", ".join(config.filters) or "none"
             raise RecsysError(f"There is no filter {asked.filter!r}. This server has: {known}.")
         where = None if asked.filter is None else config.filters[asked.filter]
-        return k, Rules(where, asked.allow, asked.deny, asked.match, getattr(asked, "max_run", {}))
+        own = asked.model_dump(include={"max_run", "exclude"})
+        return k, Rules(where, asked.allow, asked.deny, asked.match, **own)
 
     @app.get("/health")
     async def health() -> Health:
@@ -59,7 +60,7 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str]) -> 
 
     @app.post("/recommend", response_model=sent.Recommended)
     async def recommend(asked: sent.Recommend) -> object:
-        """A list for a user, for some recent events, or for both."""
+        """A list for a user, a session, some recent events, or any mix of them."""
         found = await wrap_future(service.recommend([asked.request()], *terms(asked)))
         return {"model": found.model, "items": found.lists[0]}
 

@@ -1,6 +1,6 @@
 """Makes many lists in one go, here or on a cluster, and records their stages as a run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -35,7 +35,8 @@ class BatchRun:
         with Session() as session, ExitStack() as results:
             with warehouse.reading(session):
                 requests = ask(session)
-                if requests.extras or len(requests.terms) > 1 or requests.rows["user_id"].has_nulls():
+                is_nameless = requests.rows["user_id"].is_null() & requests.rows["session_id"].is_null()
+                if requests.extras or len(requests.terms) > 1 or is_nameless.any():
                     raise RecsysError(
                         "A request's own events and rules are never stored, "
                         "so it cannot be recorded or sent to Ray."
@@ -48,7 +49,8 @@ class BatchRun:
                     lists = pipeline.lists(located, recorder if self.record else None)
                 else:
                     # A predicate may read tables of which a shard has only a part.
-                    work = partial(self._shard, Terms(terms.k, pipeline.rules.without_predicate(terms.rules)))
+                    sent = Terms(terms.k, pipeline.rules.without_predicate(terms.rules))
+                    work = partial(self._shard, sent, located.extras)
                     folders = results.enter_context(
                         cluster.run(session, work, self.model.folder, located.rows)
                     )
@@ -67,7 +69,15 @@ class BatchRun:
                     log.warning("The run was not recorded: %s", error)
         return lists
 
-    def _shard(self, terms: Terms, session: Session, model: Path, rows: pl.DataFrame, results: Path) -> None:
+    def _shard(
+        self,
+        terms: Terms,
+        extras: Mapping[str, pl.DataFrame],
+        session: Session,
+        model: Path,
+        rows: pl.DataFrame,
+        results: Path,
+    ) -> None:
         recorder = RunRecorder(session, results, keeps_features=self.keep_features) if self.record else None
         pipeline = Pipeline(session, replace(self.model, folder=model))
-        pipeline.lists(Requests(rows, [terms]), recorder).write_parquet(results / LISTS_FILE)
+        pipeline.lists(Requests(rows, [terms], extras), recorder).write_parquet(results / LISTS_FILE)

@@ -1,4 +1,4 @@
-"""Places requests in the warehouse: their users' keys, their cursors and their own events."""
+"""Places requests in the warehouse: their users' keys, cursors, own events and sessions' events."""
 
 import logging
 from dataclasses import replace
@@ -36,7 +36,10 @@ class Intake:
             timed["as_of"] if events is None else pl.concat([timed["as_of"], events["occurred_at"]])
         )
         session.put("intake.requests", as_stored(session, timed, "user"))
-        extras = {} if events is None else {"batch.own_events": self._placed(events)}
+        own = [] if events is None else [self._placed(events)]
+        if timed["session_id"].is_not_null().any():
+            own.append(session.read("intake.session_events"))
+        extras = {"batch.own_events": pl.concat(own, how="diagonal_relaxed")} if own else {}
         located = Requests(session.read("intake.located"), self._respelled(requests), extras)
         self._check(located)
         return located

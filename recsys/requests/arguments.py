@@ -10,6 +10,7 @@ from recsys.requests.ids import Id, as_text
 from recsys.requests.request import Event, Request
 from recsys.requests.rules import Match, Rules
 from recsys.requests.tables import Requests, Terms
+from recsys.settings import Exclusion
 from recsys.warehouse import Session, Source
 from recsys.warehouse.ingest.readers.requests import read_ids, read_own_events, read_requests
 
@@ -28,13 +29,19 @@ class ListOptions(TypedDict, total=False):
     allow: Ids | None
     deny: Ids
     max_run: Mapping[str, int] | None
+    exclude: Exclusion | None
 
 
-def one_request(user: Id | None, events: Events | None, as_of: Time | None, terms: Terms) -> Requests:
+def one_request(
+    user: Id | None, events: Events | None, as_of: Time | None, terms: Terms, session: Id | None = None
+) -> Requests:
     given = () if events is None else events
     own = given if is_list(given) else [Event(*row) for row in read(read_own_events, given).rows()]
     return Requests.of(
-        [Request(user, own)], terms, utc(as_of), [ANONYMOUS if user is None else as_text(user)]
+        [Request(user, own, session_id=session)],
+        terms,
+        utc(as_of),
+        [ANONYMOUS if user is None else as_text(user)],
     )
 
 

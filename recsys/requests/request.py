@@ -25,7 +25,7 @@ class Event:
 
 @dataclass(frozen=True)
 class Request:
-    """A user, some recent events, or both. A bare item id stands for a liked event."""
+    """A user, a session, some recent events, or any mix of them. A bare item id stands for a liked event."""
 
     user_id: Id | None = None
     events: Sequence[Event | Id] = ()
@@ -35,6 +35,8 @@ class Request:
     """The length of its list, if not that of the call."""
     rules: Rules = NO_RULES
     """They hold beside those of the call."""
+    session_id: Id | None = None
+    """The session's stored events count too, but for those of a signed-in user other than `user_id`."""
 
 
 def similar_to(item: Id, by: Likeness) -> Request:

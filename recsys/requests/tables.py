@@ -14,7 +14,8 @@ from recsys.requests.rules import NO_RULES, Rules
 from recsys.settings import MAX_K
 from recsys.warehouse import RecsysError
 
-_ROWS: dict[str, Any] = {"request_id": str, "user_id": str, "as_of": datetime, "rule_set": int}
+_ROWS: dict[str, Any] = {"request_id": str, "user_id": str, "session_id": str}
+_ROWS |= {"as_of": datetime, "rule_set": int}
 _EVENTS: dict[str, Any] = {"request_id": str, "place": int, "item_id": str, "rating": float}
 _EVENTS |= {"occurred_at": datetime, "event_type": str}
 
@@ -45,9 +46,9 @@ class Requests:
         rows, events, rule_sets = [], [], {terms: 0}
         for request_id, request in zip(ids or map(str, range(1, len(requests) + 1)), requests, strict=True):
             own = Terms(terms.k if request.k is None else request.k, terms.rules & request.rules)
-            user_id = None if request.user_id is None else as_text(request.user_id)
+            who = [None if name is None else as_text(name) for name in (request.user_id, request.session_id)]
             rule_set = rule_sets.setdefault(own, len(rule_sets))
-            rows.append((request_id, user_id, utc(request.as_of) or as_of, rule_set))
+            rows.append((request_id, *who, utc(request.as_of) or as_of, rule_set))
             for place, given in enumerate(several(request.events)):
                 event = given if isinstance(given, Event) else Event(given)
                 cells = as_text(event.item_id), event.rating, utc(event.occurred_at), event.event_type
@@ -57,6 +58,7 @@ class Requests:
 
     @classmethod
     def from_rows(cls, rows: pl.DataFrame, terms: Terms, as_of: datetime | None = None) -> "Requests":
-        """From rows of (request_id, user_id, as_of) that all have the terms of the call."""
+        """From rows of (request_id, user_id, as_of) and perhaps session_id, with the call's terms."""
         time = pl.coalesce("as_of", pl.lit(as_of, pl.Datetime("us")))
-        return cls(rows.with_columns(as_of=time, rule_set=0), [terms])
+        session = rows.get_column("session_id", default=pl.lit(None, pl.String))
+        return cls(rows.with_columns(as_of=time, rule_set=0, session_id=session), [terms])

@@ -11,11 +11,12 @@ own_items as (
                 as is_permitted
         ),
         members.shown_at as as_of,
-        coalesce(list_contains(barred.rules, 'seen'), false) as is_seen
+        own.reason as barred_as
     from record.catalogue as recorded
     inner join run.catalogue using (item_id)
     cross join batch.members
     left join barred using (item_key)
+    left join features.barred_of('batch.history', 'batch.members') as own using (item_key)
     where list_contains($item_ids::varchar[], recorded.item_id)
 ),
 

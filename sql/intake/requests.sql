@@ -2,5 +2,5 @@
 -- are judged available, and `rule_set` numbers its length and rules.
 create or replace table intake.requests (
     request integer, request_id varchar, user_id varchar, as_of timestamp, shown_at timestamp,
-    is_now boolean, rule_set integer
+    is_now boolean, rule_set integer, session_id varchar
 );

@@ -1,6 +1,6 @@
 -- One row per item: how far it got for one request, and why it stopped there. The arguments name that
--- request's rows of stages.catalogue (with its `as_of`, and `is_seen` if that bars the item) and of each
--- stage.
+-- request's rows of stages.catalogue (with its `as_of`, and the reason that features.barred_of gives as
+-- `barred_as`) and of each stage.
 create or replace macro stages.fate_of(
     item_rows, recall_rows, merged_rows, ranked_rows, reranked_rows, k
 ) as table
@@ -17,7 +17,7 @@ create or replace macro stages.fate_of(
             when ranked.rank <= k then 'moved by a diversity rule'
             when ranked.rank is not null then 'ranked too low'
             when proposals.proposed_by is not null then 'cut by the budget'
-            when items.is_seen then 'seen'
+            when items.barred_as is not null then items.barred_as
             when not items.is_permitted then 'filtered'
             when items.as_of < items.from_time then 'not yet available'
             when items.as_of > items.until_time then 'no longer available'

@@ -1,5 +1,5 @@
 -- One row per item: its fate for one request of a recorded run (see stages.fate_of).
-create or replace macro stages.why(run, request) as table
+create or replace macro stages.why(run, asked_id) as table
     with asked as (
         select
             run_id,
@@ -8,29 +8,38 @@ create or replace macro stages.why(run, request) as table
             requests.as_of,
             coalesce(requests.shown_at, requests.as_of) as shown_at,
             (runs.protocol ->> 'last_split')::integer as last_split,
-            (runs.protocol ->> 'repeats')::boolean as repeats
+            coalesce(
+                runs.protocol ->> 'exclude',
+                case when (runs.protocol ->> 'repeats')::boolean then 'none' else 'seen' end
+            ) as exclusion,
+            sessions.session_id,
+            0 as request
         from stages.requests
         inner join stages.runs using (run_id)
-        where run_id = run and requests.request_id = request
+        left join stages.sessions using (run_id, request_id)
+        where run_id = run and requests.request_id = asked_id
     ),
 
     met as (
-        select events.item_id
-        from features.events
-        inner join asked using (user_id)
-        where
-            not asked.repeats
-            and events.occurred_at <= asked.as_of
-            and events.split_order <= asked.last_split
+        select
+            events.*,
+            false as in_cart,
+            lag(events.occurred_at) over (order by events.seq) as previous_at
+        from (
+            select 0 as request, * from features.events semi join asked using (user_id)
+            union all
+            select * from features.session_events_of('asked')
+        ) as events
+        inner join asked as cursors using (request)
+        where events.occurred_at <= cursors.as_of and events.split_order <= cursors.last_split
     ),
 
     own_items as (
-        select
-            catalogue.*,
-            asked.shown_at as as_of,
-            catalogue.item_id in (select met.item_id from met) as is_seen
+        select catalogue.*, asked.shown_at as as_of, barred.reason as barred_as
         from stages.catalogue
         cross join asked
+        left join features.items using (item_id)
+        left join features.barred_of('met', 'asked') as barred using (item_key)
         where catalogue.run_id = run
     ),
 

@@ -1,21 +1,18 @@
 """`recsys serve`, as a process of its own on loopback."""
 
 import shutil
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from threading import Event
 
-import httpx
 import pytest
 
 from recsys import Recsys, Request, Rules
 from recsys.pipeline import Candidates
 from recsys.serving import service
-from support.command import MAIN, refusal, run
+from support.command import refusal, run
 from support.logs import write_events
+from support.server import serving
 
 CONFIG = """
 [serve]
@@ -23,20 +20,6 @@ max_batch = 80
 max_body_bytes = 20_000
 filters.old = "year < 1990"
 """
-
-
-@contextmanager
-def serving(warehouse, *options):
-    command = [sys.executable, "-P", "-c", MAIN, "serve", "--port", "0", "--warehouse", warehouse, *options]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            announcement = process.stderr.readline()
-            assert " on http://127.0.0.1:" in announcement
-            with httpx.Client(base_url=announcement.split()[3], timeout=60, trust_env=False) as client:
-                yield client
-        finally:
-            process.terminate()
-        assert "Traceback" not in process.stderr.read()
 
 
 @pytest.fixture(scope="module")

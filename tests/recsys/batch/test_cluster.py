@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from recsys import Recsys
+from recsys import Recsys, Request
 from recsys.warehouse.runs import STAGE_TABLES
 from support.cluster import busy_workers, two_nodes
 from support.command import refusal, run
@@ -99,3 +99,14 @@ shards.spread = lambda *_: signal.raise_signal(signal.SIGTERM)
     result = run(released, "recommend", "--all", "--engine", "ray", status=143, prelude=prelude)
     assert "Traceback" not in result.stderr
     assert not any(released.glob(".ray-*"))
+
+
+def test_sessions_and_the_exclusion_reach_the_shards(nodes, released):
+    project = Recsys(released)
+    visit = {"user_id": "2", "session_id": "s", "item_id": ["1", "2"], "rating": 5, "timestamp": "2023-01-01"}
+    project.build_features(pl.DataFrame(visit), append=True)
+    asked = {"requests": [Request("1"), Request(session_id="s")], "exclude": "none", "record": True}
+    assert_frame_equal(project.recommend(**asked, engine="ray"), project.recommend(**asked), abs_tol=1e-5)
+    assert (
+        rows(released, "select history_length from stages.requests where user_id = 'session:s'") == [(2,)] * 2
+    )

@@ -176,8 +176,8 @@ def test_requests_and_id_lists(tmp_path):
     with Session() as session:
         file.write_text("User ID,as_of\n007,1711908000\n007,\n")
         assert read_requests(session, file).rows() == [
-            ("1", "007", at("2024-03-31 18:00")),
-            ("2", "007", None),
+            ("1", "007", None, at("2024-03-31 18:00")),
+            ("2", "007", None, None),
         ]
         with pytest.raises(RecsysError, match="Row 2 repeats the request_id a"):
             read_requests(session, pl.DataFrame({"request_id": ["a", "a"], "user_id": [1, 2]}))

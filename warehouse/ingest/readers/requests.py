@@ -26,15 +26,19 @@ _IDS = {f.label: replace(f, tiers=(*f.tiers, "id"), flag=None) for f in (known.I
 
 
 def read_requests(session: Session, source: Source) -> pl.DataFrame:
-    """`request_id, user_id, as_of`, in the source's order. `as_of` is naive UTC, and null for "now"."""
+    """`request_id, user_id, session_id, as_of`, in the source's order. A null `as_of` is "now"."""
     name = source_name(source)
-    optional = {"request_id": known.REQUEST_ID, "time_text": known.AS_OF}
-    cells = read_cells(session, source, {"user_id": known.USER}, optional)
+    who = {"user_id": known.USER, "session_id": known.SESSION}
+    cells = read_cells(session, source, {}, who | {"request_id": known.REQUEST_ID, "time_text": known.AS_OF})
     if cells.is_empty():
         raise RecsysError(f"{name} has no requests. Add a row for each user.")
-    fix = f"Give each row a user and its own request_id. {SPELLINGS}"
-    requests = without_faults(name, checked(session, name, cells, "request"), fix)
-    return requests.select("request_id", "user_id", "as_of")
+    named = cells.with_columns(user_id=pl.coalesce(*who), given_user="user_id")
+    if named["user_id"].is_null().all():
+        # A file without a column for the user is refused with the names of those that it has.
+        read_cells(session, source, {"user_id": known.USER}, {})
+    fix = f"Give each row a user or a session, and its own request_id. {SPELLINGS}"
+    requests = without_faults(name, checked(session, name, named, "request"), fix)
+    return requests.select("request_id", pl.col("given_user").alias("user_id"), "session_id", "as_of")
 
 
 def read_own_events(session: Session, source: Source) -> pl.DataFrame:
