@@ -103,8 +103,8 @@ def import_lists(
                 recorder.keep(["stages.requests"])
             _report_match(session, lists, pl.concat(matched))
             recorder.add("stages.final", pl.concat(matched).drop("is_barred"))
-            described = {"last_split": seen_split, "repeats": settings.repeats, "exclude": settings.exclusion}
-            described |= _described(candidates, protocol)
+            rule = {"last_split": seen_split, "repeats": settings.repeats, "exclude": settings.exclusion}
+            described = rule | _described(candidates, protocol)
         stages = [*candidates.baseline_names, "imported"]
         store = partial(recorder.store, name, "import", described | {"stages": stages})
         return _scored(warehouse, session, store, probabilities=False)
@@ -133,7 +133,7 @@ def results(session: Session, run_id: int) -> Evaluation:
         session.select("select model from stages.runs where run_id = ?", run_id).item(),
         run_id,
         session.select("select stage, metric, value from eval.metrics where run_id = ? order by all", run_id),
-        *(session.select(f"from eval.{macro}(?)", run_id) for macro in macros),
+        **{macro: session.select(f"from eval.{macro}(?)", run_id) for macro in macros},
         verdict=next(session.select("from eval.verdict(?)", run_id).iter_rows(named=True), None),
     )
 
@@ -206,7 +206,10 @@ def _report_match(session: Session, lists: pl.DataFrame, matched: pl.DataFrame) 
             "requests have no list, and count as misses",
         ),
         (len(matched) - len(known), "rows name unknown items, and keep their places"),
-        (matched["is_barred"].sum(), "rows name items that the user had met, and keep their places"),
+        (
+            matched["is_barred"].sum(),
+            "rows name items that the user had met or could not get, and keep their places",
+        ),
     ):
         if count:
             log.info("%d %s", count, notice)

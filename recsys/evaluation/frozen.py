@@ -2,14 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from recsys.models import Model
 from recsys.warehouse import RecsysError, Session, Warehouse
+from recsys.warehouse.engine.connection import parquet_scan
 from recsys.warehouse.store import install
+
+LISTED_ITEMS = "audit/listed_items.parquet"
 
 
 class ChangedEventsError(RecsysError):
     """The warehouse no longer holds the events that a model was trained with."""
+
+
+def note_listed_items(session: Session, draft: Path) -> None:
+    """A listed item is offered from the start of the log, so one that is listed later must be told apart."""
+    session.select("select item_id from raw.items order by item_id").write_parquet(draft / LISTED_ITEMS)
 
 
 @contextmanager
@@ -24,6 +33,9 @@ def reading_as_trained(warehouse: Warehouse, session: Session, model: Model) -> 
     if has_grown:
         with warehouse.snapshot(session, writable=True):
             session.run("load.keep_first_events", events=trained_on)
+            if LISTED_ITEMS in model.manifest.files:
+                listed = parquet_scan([model.origin / LISTED_ITEMS])
+                session.run(f"delete from raw.items where item_id not in (from {listed})")
             install(session, ["features"])
             if model.is_current(session):
                 # A transaction can write to only one database, and each scratch schema is another.

@@ -11,6 +11,7 @@ import polars as pl
 from recsys.batch.cluster import Cluster
 from recsys.common import log, require
 from recsys.common.budget import Budget
+from recsys.evaluation.frozen import note_listed_items
 from recsys.models import RANKERS, RETRIEVERS, Context
 from recsys.models.folder import Manifest, Model, ModelStore
 from recsys.pipeline.channels import CHANNELS
@@ -62,6 +63,8 @@ def train(
             extend_recall(earlier, with_window=False)
             extend_recall(served, with_window=True)
         record |= fit_ranker(served, ranking_data(earlier, served, to_validate, cluster), draft / "ranker")
+        if settings.holdout:
+            note_listed_items(session, draft)
         manifest = Manifest(
             code_version=version("recsys"),
             created_at=datetime.now(UTC),

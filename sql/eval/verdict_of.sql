@@ -20,7 +20,7 @@ create or replace macro eval.verdict_of(hits, judged, baselines) as table
                 when count(*) filter (where abs(ours.value - theirs.value) > 1e-9) > 5
                     then
                         eval.margin(ours.value - theirs.value)
-                        * (1 + 1.21 / (requests - 1) + 1.7 / (requests - 1) ** 2)
+                        * (1 + 1.21 / (requests - 1) + 1.44 / (requests - 1) ** 2 + 1.5 / (requests - 1) ** 3)
             end as margin
         from ndcgs as ours
         inner join ndcgs as theirs using (request_id)
