@@ -22,9 +22,7 @@ parsed as (
             ) as user_text
         ),
         incoming.number_of(rating_text) as rating,
-        -- A quantity has no three decimals, so 1,000 is a thousand.
-        coalesce(incoming.number_of(quantity_text), incoming.number_of(replace(quantity_text, ',', '')))
-            as quantity,
+        incoming.quantity_of(quantity_text) as quantity,
         lower(event_text) as event_type,
         case
             when $time_format::varchar is null then incoming.time_of(time_text, $date_order::varchar)

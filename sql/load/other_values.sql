@@ -6,7 +6,7 @@ with cells as (
     where
         passes and coalesce(user_text, session_text) is not null and item_text is not null
         and not coalesce(list_contains($not_liked_events::varchar[], lower(event_text)), false)
-        and not coalesce(try_cast(replace(quantity_text, ',', '') as double) <= 0, false)
+        and not coalesce(incoming.quantity_of(quantity_text) <= 0, false)
 ),
 
 distinct_cells as (

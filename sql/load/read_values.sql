@@ -4,7 +4,7 @@ update incoming.rows as target
 set amount = amounts.amount, is_unit_price = $is_unit_price
 from (
     with cells as (
-        select value_text, incoming.without_currency(value_text) as cell
+        select value_text, incoming.bare_number(value_text) as cell
         from (
             select distinct value_text from incoming.rows
             where file_number = $file_number

@@ -11,15 +11,6 @@ from support.tables import rows
 HEADER = "user_id,item_id,timestamp"
 
 
-@pytest.fixture
-def load(tmp_path):
-    def load(*lines, **options):
-        (tmp_path / "events.csv").write_text("\n".join(lines) + "\n", encoding="utf-8")
-        return Recsys(tmp_path).build_features(tmp_path / "events.csv", **options)
-
-    return load
-
-
 def test_placeholders_are_missing_ids(load, tmp_path):
     blanks = ["NA", "null", "NaN", "nan", "None", "undefined", "UNDEFINED", "(not set)", "<NA>", "-1"]
     lines = [HEADER, "7,a,1", *(f"{blank},a,1" for blank in blanks), *(f"7,{blank},1" for blank in blanks)]

@@ -3,21 +3,12 @@
 import polars as pl
 import pytest
 
-from recsys import Recsys, RecsysError
+from recsys import RecsysError
 from recsys.warehouse import Session, Warehouse
 from support.command import refusal, run
 
 HEADER = "user_id,item_id,timestamp"
 TYPED = f"{HEADER},event"
-
-
-@pytest.fixture
-def load(tmp_path):
-    def load(*lines, **options):
-        (tmp_path / "events.csv").write_text("\n".join(lines) + "\n", encoding="utf-8")
-        return Recsys(tmp_path).build_features(tmp_path / "events.csv", **options)
-
-    return load
 
 
 @pytest.fixture
@@ -85,8 +76,9 @@ def test_an_append_treats_a_usual_type_like_a_listed_one(load):
     assert load(TYPED, "u,a,5,view", append=True)["added_events"] == 1
 
 
-def test_a_negative_quantity_is_a_return(load, stored):
-    kinds = ["buy,2", "buy,-2", "buy,0", "view,0", "remove_from_cart,-1"]
+@pytest.mark.parametrize("minus_two", ["-2", "\N{MINUS SIGN}2", "(2)", "2-"])
+def test_a_negative_quantity_is_a_return(load, stored, minus_two):
+    kinds = ["buy,2", f"buy,{minus_two}", "buy,0", "view,0", "remove_from_cart,-1"]
     load(f"{TYPED},quantity", *typed(*kinds)[1:])
     assert stored("worth, liked") == [(1, True), (-1, False), (-0.1, False), (0.1, True), (-0.1, False)]
 
