@@ -26,7 +26,7 @@ def verdict_sentence(verdict: Mapping[str, Any], split: str) -> str:
     difference, margin, requests = verdict["difference"], verdict["margin"], verdict["requests"]
     amount = f"{difference:+.4f}" if verdict["lift"] is None else f"{verdict['lift']:+.1%}"
     if margin is None:
-        interval = "too few requests differ for an interval"
+        interval = "it differs for too few users to give an interval"
     elif verdict["lift"] is None:
         interval = f"95% interval {difference - margin:+.4f} to {difference + margin:+.4f}"
     else:

@@ -1,7 +1,7 @@
 -- One row: eval.verdict_of for a run's last stage, against the run's baselines.
 create or replace macro eval.verdict(run) as table
     with judged_hits as (
-        select * from eval.ranks
+        select *, request_id as user_id from eval.ranks
         where run_id = run
     ),
 

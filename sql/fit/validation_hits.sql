@@ -11,7 +11,7 @@ with ranks as (
     select * from fit.baseline_ranks
 )
 
-select stage, request as request_id, ranks.rank
+select stage, request as request_id, validation_targets.user_id, ranks.rank
 from fit.validation_targets
 cross join (select unnest(['validation'] || $baselines::varchar[]) as stage)
 left join ranks using (stage, request, item_key);

@@ -22,7 +22,7 @@ def validation_requests(session: Session, settings: Settings) -> pl.DataFrame:
         requests = requests.gather_every(len(requests) // MOST_VALIDATION_REQUESTS + 1)
     else:
         requests, targets = session.read("fit.requests").filter("for_validation"), session.read("fit.labels")
-    targets = targets.filter("is_target").join(requests, on="request", how="semi")
+    targets = targets.filter("is_target").select("request", "item_key").join(requests, on="request")
     if targets.is_empty():
         raise RecsysError(
             "There is nothing to validate on: too few users like a new item towards the end of the log. "
@@ -36,7 +36,7 @@ def validation_requests(session: Session, settings: Settings) -> pl.DataFrame:
 def validation_rows(candidates: Candidates, requests: pl.DataFrame) -> Rows:
     """The candidates of these requests. What the baselines find for them becomes `fit.baseline_ranks`."""
     session, parts, found = candidates.session, [], []
-    targets = session.read("fit.validation_targets")
+    targets = session.read("fit.validation_targets").select("request", "item_key")
     for batch in candidates.batches(Requests(requests), "Validation"):
         parts.append(candidate_rows(candidates.context))
         found.append(candidates.baselines(batch).cast(targets.schema).join(targets, targets.columns, "semi"))

@@ -11,16 +11,18 @@ from recsys.cli.views import verdict_sentence
 from support.tables import connect
 
 
-def verdict_on(warehouse, ours, **baselines):
-    """Each list gives the rank of every request's one target."""
+def verdict_on(warehouse, ours, requests_each=1, **baselines):
+    """Each list gives the rank of every request's one target. Each user has `requests_each` in a row."""
     rows = [
-        (stage, request, rank)
+        (stage, request, request // requests_each, rank)
         for stage, ranks in {"ours": ours, **baselines}.items()
         for request, rank in enumerate(ranks)
     ]
     with connect(warehouse) as db:
-        db.execute("create temp table hits (stage varchar, request_id integer, rank integer)")
-        db.executemany("insert into hits values (?, ?, ?)", rows)
+        db.execute(
+            "create temp table hits (stage varchar, request_id integer, user_id integer, rank integer)"
+        )
+        db.executemany("insert into hits values (?, ?, ?, ?)", rows)
         found = db.sql("from eval.verdict_of('hits', 'ours', ?)", params=[list(baselines)])
         return pl.DataFrame(found).row(0, named=True)
 
@@ -54,7 +56,14 @@ def test_the_interval_is_students_on_paired_differences(tiny, requests):
 def test_a_few_wins_prove_nothing(tiny, wins, ties):
     found = verdict_on(tiny, [1] * wins + [2] * ties, popular=[9] * wins + [2] * ties)
     assert (found["verdict"], found["lower"]) == ("not distinguishable", None)
-    assert "too few requests" in verdict_sentence(found, "test")
+    assert "too few users" in verdict_sentence(found, "test")
+
+
+def test_asking_the_same_users_again_does_not_narrow_the_interval(tiny):
+    ours, theirs = [1, 1, 2, 9, 1, 4, 2, None], [3] * 8
+    once = verdict_on(tiny, ours, popular=theirs)
+    often = verdict_on(tiny, [rank for rank in ours for _ in range(10)], 10, popular=theirs * 10)
+    assert often == pytest.approx(once | {"requests": 80})
 
 
 def test_a_baseline_that_finds_nothing_gives_an_absolute_difference(tiny):
