@@ -192,6 +192,8 @@ class Ranker(Section):
     """Item attributes to embed."""
     dimensions: PositiveInt = 16
     """Width of the embeddings."""
+    compress: bool = False
+    """`dcn`: read features through asinh. A rare one lies many deviations out, and crossing cubes that."""
     cross_layers: PositiveInt = 2
     """Full-rank cross layers."""
     hidden: list[PositiveInt] = [64, 32]
@@ -235,7 +237,7 @@ class Settings(Section):
     repeats: bool = False
     """Recommend items that the user has met before, too. It adds the channels and signals of own items."""
     exclude: Exclusion | None = None
-    """What a request is not offered again, unless it says otherwise. Unset, it follows `repeats` and the log."""
+    """What is not offered again, unless a request says otherwise. Unset, it follows `repeats` and the log."""
     shop: bool | None = None
     """Ask at the start of a visit, and count what it buys. Unset, it follows the log's event types."""
     objective: Literal["worth", "value"] = "worth"

@@ -13,7 +13,7 @@ from recsys.warehouse.runs import STAGE_TABLES
 from recsys.warehouse.store import Warehouse, install
 
 _OF_LOG = ("raw.events", "raw.users", "raw.rejected_events")
-_OF_REQUESTS = (*STAGE_TABLES, "stages.features")
+_OF_REQUESTS = (*STAGE_TABLES, "stages.features", "stages.sessions")
 _OF_EVALUATIONS = ("eval.targets", "eval.ranks", "eval.baselines")
 _OF_RUNS = (*_OF_REQUESTS, *_OF_EVALUATIONS, "eval.items", "eval.metrics", "stages.catalogue", "stages.runs")
 # The column that names the user in each table that has one. An evaluation's request id is its user's id.

@@ -57,6 +57,8 @@ class BatchRun:
                     files = [folder / LISTS_FILE for folder in folders]
                     lists = pl.read_parquet(files, glob=False, hive_partitioning=False)
                     recorder.adopt(folders)
+                sessions = located.rows.select("request_id", "user_id", "session_id").drop_nulls()
+                recorder.add("stages.sessions", sessions)
                 protocol = pipeline.record_run(recorder, terms)
             lists = in_order(lists, requests)
             deliver(lists)

@@ -19,6 +19,7 @@ stored as (
         select asked.request, events.item_key, events.occurred_at, events.seq
         from features.events
         inner join (select distinct request, user_key from timed) as asked using (user_key)
+        where events.worth != 0
         union all
         select request, item_key, occurred_at, seq from intake.session_events
     )

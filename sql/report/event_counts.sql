@@ -3,9 +3,11 @@
 select entity, (2 ** floor(log2(events)))::bigint as at_least, count(*) as members
 from (
     select 'users' as entity, count(*) as events from features.events
+    where worth != 0
     group by user_key
     union all
     select 'items' as entity, count(*) as events from features.events
+    where worth != 0
     group by item_key
 )
 group by all

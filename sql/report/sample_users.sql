@@ -1,6 +1,7 @@
 -- One row each for a light, a typical and a heavy user.
 with sizes as (
     select user_key, user_id, count(*) as events from features.events
+    where worth != 0
     group by user_key, user_id
 )
 

@@ -21,7 +21,7 @@ class Dcn(tf.Module):
 
     def __init__(self, settings: Ranker, field_sizes: list[int]) -> None:
         super().__init__()
-        self.dropout = settings.dropout
+        self.dropout, self.compresses = settings.dropout, settings.compress
         self.fields = [keras.layers.Embedding(size, settings.dimensions) for size in field_sizes]
         self.crosses = [Cross() for _ in range(settings.cross_layers)]
         self.hidden = [keras.layers.Dense(units, "relu") for units in settings.hidden]
@@ -31,6 +31,8 @@ class Dcn(tf.Module):
         self, numeric: tf.Tensor, codes: tf.Tensor, noise_seed: tf.Tensor | None = None
     ) -> tf.Tensor:
         """numeric [n, features] and codes [n, fields] give logits [n]. `noise_seed` turns dropout on."""
+        if self.compresses:
+            numeric = tf.asinh(numeric)
         inputs = tf.concat([*(embed(codes[:, i]) for i, embed in enumerate(self.fields)), numeric], axis=1)
         crossed = deep = inputs
         for cross in self.crosses:

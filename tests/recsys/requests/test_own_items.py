@@ -174,3 +174,14 @@ def test_the_server_takes_a_session_and_an_exclusion(project, folder):
         assert explained["items"][0]["reason"] == "in the cart"
         assert "a session_id or both" in http.get("/recommend").json()["detail"]
         assert http.post("/recommend", json=asked | {"exclude": "all"}).status_code == 422
+
+
+def test_a_run_keeps_its_sessions_until_their_user_is_erased(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    project = Recsys(copy)
+    requests = [Request("u", session_id="new"), Request(session_id="signed")]
+    project.recommend(requests=requests, record=True, **ASKED)
+    assert why(copy, "1") == BARRED["seen"] | {"9": "seen", "10": "seen"}
+    assert why(copy, "2") == {"12": "seen"}
+    project.remove_user("u", "v")
+    assert rows(copy, "from stages.sessions") == []

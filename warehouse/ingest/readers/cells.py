@@ -30,7 +30,7 @@ def read_cells(
                 for key, field in required.items()
             }
             columns |= {key: field.find(table.name, table.columns) for key, field in optional.items()}
-            copy_as_text(session, table, columns, ids=("user_id", "item_id"))
+            copy_as_text(session, table, columns, ids=("user_id", "item_id", "session_id"))
             parts.append(session.select("from incoming.cells"))
     return pl.concat(parts).with_row_index("place", 1)
 
