@@ -23,6 +23,7 @@ from pydantic import (
 from recsys.warehouse import RecsysError
 
 MAX_K = 1000
+_SIGNALS_OF_REPEATS = ["repeats", "own_items", "habits", "retriever"]
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 ListLength = Annotated[int, Field(ge=1, le=MAX_K)]
@@ -276,7 +277,7 @@ class Settings(Section):
         repeats = self.repeats or exclude != "seen"
         own = ["own_items", *["buy_again"] * (exclude != "bought"), *["recently_viewed"] * has_funnel]
         channels = [*self.recall.channels, *own * repeats, *["best_sellers"] * shop]
-        signals = [*self.ranker.signals, *["repeats", "own_items", "habits"] * repeats, *["sales"] * shop]
+        signals = [*self.ranker.signals, *_SIGNALS_OF_REPEATS * repeats, *["sales"] * shop]
         ranker = {"signals": list(dict.fromkeys(signals))}
         if self.ranker.kind == "deepfm":
             ranker["user_fields"] = self.ranker.user_fields or ["user_id"]

@@ -11,7 +11,7 @@ import numpy as np
 from recsys.common import Registry
 from recsys.common.arrays import Array, Columns
 from recsys.models import Context, Rows
-from recsys.pipeline.channels import content, taste
+from recsys.pipeline.channels import content, retriever, taste
 from recsys.pipeline.signals.computed import channels, factors, scored_in
 from recsys.search import Vectors
 from recsys.warehouse import in_folder
@@ -28,6 +28,7 @@ SIGNALS: Registry[Signal] = Registry(
     {name: _query(f"signals.{name}") for name in in_folder("signals")}
     | {
         "channels": channels,
+        "retriever": scored_in(retriever.space, "signals.retriever"),
         "taste": scored_in(taste.space, "signals.taste"),
         "content_neighbours": scored_in(content.recent_space, "signals.content_neighbours"),
         "content_mf": factors,
