@@ -31,6 +31,7 @@ RECALL_SETTINGS = re.compile(
     "holdout|repeats|shop|use_wait|history_size|retriever_|recall_neighbours|recall_approximate_from|content_"
     "|cooccurrence_|lists_window|lists_history_share|lists_latest_events"
 )
+_HAS_VALUES = "select count(*) > 0 from features.events where bought and value > 0"
 
 
 def train(
@@ -87,6 +88,11 @@ def prepare(session: Session, settings: Settings) -> pl.DataFrame:
     session.set(settings.sql_parameters())
     session.set(Visibility(last_split))
     session.set(Training(last_split, _window_rule(session, settings)))
+    if settings.objective == "value" and not (settings.shop and session.select(_HAS_VALUES).item()):
+        raise RecsysError(
+            "objective=value needs a log whose purchases have a value. Name it with "
+            "`build-features --value-column`."
+        )
     require_attributes(session, list(settings.diversity.max_run), "diversify by")
     return validation_requests(session, settings)
 
