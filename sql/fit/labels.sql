@@ -26,7 +26,9 @@ with later as (
 
 -- A list's gains count for one at most, so few purchases may be worth more than that.
 scales as (
-    select max(worth) as top_worth, quantile_disc(value, 0.9) filter (where bought and value > 0) as high_value
+    select
+        max(worth) as top_worth,
+        quantile_disc(value, 0.9) filter (where bought and value > 0) as high_value
     from fit.window_events
 ),
 

@@ -33,7 +33,7 @@ moments as (
         if($shop, max(starts.worth), 1) as worth
     from starts
     asof join features.clock on starts.occurred_at > clock.occurred_at
-    group by 1, 2, 3, 4, 5
+    group by all
 ),
 
 drawn as (

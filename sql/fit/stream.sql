@@ -20,5 +20,8 @@ from fit.coded_events as events
 cross join meta.log
 cross join features.summary
 where events.user_key % $shards = $shard
-window own as (partition by events.user_key order by events.occurred_at, if($shop, hash(events.seq), events.seq))
+window
+    own as (
+        partition by events.user_key order by events.occurred_at, if($shop, hash(events.seq), events.seq)
+    )
 order by events.user_key, events.occurred_at, if($shop, hash(events.seq), events.seq);

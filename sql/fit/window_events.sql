@@ -22,7 +22,8 @@ select
     worth,
     value,
     is_first_contact,
-    is_first_contact or ($repeats and ($exclude != 'bought' or coalesce(seq <= settled_seq, true))) as is_open,
+    is_first_contact
+    or ($repeats and ($exclude != 'bought' or coalesce(seq <= settled_seq, true))) as is_open,
     max(occurred_at) filter (where begins_visit) over (partition by user_key order by seq) as visit_at
 from events
 qualify in_window;
