@@ -17,6 +17,7 @@ select
     count(*) filter (where not bought and worth >= 0.2) as carts,
     bool_or(bought)::integer as purchases,
     count(*) filter (where worth < 0) as rejections,
-    max(worth) as worth
+    max(worth) as worth,
+    ln(1 + greatest(max(value) filter (where bought), 0)) as log_value
 from numbered
 group by request, item_key, visits_ago;

@@ -9,7 +9,8 @@ create or replace macro features.history_of(requests) as table
         events.occurred_at,
         events.rating,
         events.liked,
-        events.worth
+        events.worth,
+        events.value
     from query_table(requests) as asked
     inner join features.events using (user_key)
     where features.visible(events.seq, events.split_order, asked.last_seq, asked.last_split);

@@ -1,5 +1,11 @@
 -- One row per candidate that its user has met before: how much, how lately, and whether it is due again.
-with faded as (
+with spending as (
+    select request, features.exact_sum(log_value) / count(*) as usual from batch.visited
+    where purchases > 0
+    group by request
+),
+
+faded as (
     select
         candidates.candidate,
         candidates.as_of,
@@ -7,9 +13,11 @@ with faded as (
         features.halved(visited.occurred_at, candidates.as_of, 2) as left_2,
         features.halved(visited.occurred_at, candidates.as_of, 14) as left_14,
         features.halved(visited.occurred_at, candidates.as_of, 90) as left_90,
+        visited.log_value - spending.usual as value_over_usual,
         if(visited.purchases > 0, visited.occurred_at, null) as bought_at
     from batch.candidates
     inner join batch.visited using (request, item_key)
+    left join spending using (request)
 )
 
 select
@@ -34,6 +42,8 @@ select
     sum(purchases) / (2 + max(visits_ago)) as bought_share,
     ln(1 + min(visits_ago)) as log_visits_since_met,
     ln(1 + min(visits_ago) filter (where purchases > 0)) as log_visits_since_bought,
+    arg_max(value_over_usual, bought_at) as last_value_over_usual,
+    max(value_over_usual) filter (where purchases > 0) as most_value_over_usual,
     count(bought_at) > 0 as was_bought,
     max(bought_at) = max(occurred_at) as bought_when_last_met,
     ln(1 + greatest(epoch(as_of - max(occurred_at)), 0) / 86400) as log_days_since_met,
