@@ -11,7 +11,7 @@ from recsys.warehouse.engine.scripts import STORED_SCHEMAS, Script, in_dependenc
 
 EVENTS = "features.events"
 _PIPELINE_FOLDERS = ("run", "moment", "batch", "channels", "rules", "signals")
-_READ_BY_PYTHON = ("features.summary", "meta.log")
+_READ_BY_PYTHON = ("features.summary", "features.users", "meta.log")
 
 
 def spread(session: Session, requests: pl.DataFrame, count: int, folder: Path, extra: Sequence[str]) -> None:

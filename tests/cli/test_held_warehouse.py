@@ -1,5 +1,6 @@
 """Results reach the user though another process reads the warehouse."""
 
+import re
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -36,5 +37,5 @@ def test_an_evaluation_is_shown_though_it_cannot_be_recorded(released):
     free = run(released, "evaluate").stdout
     with held(released):
         result = run(released, "evaluate", prelude=IMPATIENT)
-    assert result.stdout.splitlines()[1:] == free.splitlines()[1:]
+    assert result.stdout == re.sub(r"Run \d+", "Run not recorded", free)
     assert "not recorded" in result.stderr

@@ -31,7 +31,7 @@ def candidates_for(warehouse, model, overrides):
 def test_channel(name, live, model):
     seen = rows(live, "select user_key, item_key from features.train_events")
     settings = {"recall.channels": [name], "recall.per_channel": QUOTA, "recall.sizes": {}}
-    repeats = settings["repeats"] = name in ("buy_again", "recently_viewed")
+    repeats = settings["repeats"] = name in ("buy_again", "recently_viewed", "own_items")
     with candidates_for(live, model, settings) as candidates:
         session = candidates.session
         for table in CHANNELS[name].fits:
@@ -58,7 +58,8 @@ def test_channel(name, live, model):
 
 @pytest.mark.parametrize("name", SIGNALS)
 def test_signal(name, live, model):
-    with candidates_for(live, model, {"ranker.signals": [name], "repeats": name == "repeats"}) as candidates:
+    settings = {"ranker.signals": [name], "repeats": name in ("repeats", "own_items")}
+    with candidates_for(live, model, settings) as candidates:
         run_batch(candidates)
         together = candidate_rows(candidates.context)
         for columns in SIGNALS[name](candidates.context):

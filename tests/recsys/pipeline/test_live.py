@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 from recsys import Recsys, RecsysError
 from support.command import run
 from support.logs import QUICK, load, write_events
-from support.tables import rows
+from support.tables import close_to, rows
 
 EVENTS = "select user_id, item_id, rating, occurred_at from features.events order by seq"
 
@@ -110,9 +110,8 @@ def test_availability_is_judged_at_each_requests_own_time(grown):
     ]  # fmt: skip
 
 
-def test_a_holdout_model_is_not_evaluated_after_an_append(grown):
-    with pytest.raises(RecsysError, match="have changed since 'live' was trained"):
-        grown[0].evaluate()
+def test_a_holdout_model_has_the_same_figures_after_an_append(grown, live_copy):
+    assert grown[0].evaluate().metrics.rows() == close_to(Recsys(live_copy).evaluate().metrics.rows())
 
 
 @pytest.mark.parametrize("rule", ["where", "allow", "deny"])
@@ -218,5 +217,5 @@ def test_a_tiny_log_trains_a_serving_model_and_holds_no_lock_meanwhile(tmp_path,
     assert lists["score"].is_finite().all()
     result = project.evaluate()
     assert result.run_id is None
-    assert set(result.metrics["stage"]) == {"validation", "popular"}
+    assert set(result.metrics["stage"]) == {"validation", "popular", "trending"}
     assert result.metrics["value"].is_finite().all()

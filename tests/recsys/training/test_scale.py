@@ -7,11 +7,11 @@ from polars.testing import assert_frame_equal
 
 from recsys import Recsys
 from recsys.common.arrays import matrix
-from recsys.pipeline.channels import taste
 from recsys.search.approximate import Index
 from recsys.training import user_shards as shards
 from recsys.training.averaging import Averages
 from recsys.training.backend import keras, tf
+from recsys.training.channels import taste_vectors
 from recsys.training.retriever import negatives, sequence_trainer
 from recsys.training.retriever.item_pages import ItemPages
 from support.logs import QUICK
@@ -74,7 +74,7 @@ def test_negatives_from_a_pool_are_weighted_without_bias(monkeypatch):
 def test_taste_vectors_hardly_depend_on_the_shards(live, monkeypatch):
     def similarities():
         with candidates_of(live, QUICK, preset="default") as candidates:
-            vectors = matrix(taste.fit(candidates.context)["vector"])
+            vectors = matrix(taste_vectors(candidates.context)["vector"])
         return vectors @ vectors.T
 
     whole = similarities()
