@@ -34,7 +34,7 @@ def load(tmp_path):
     ("text", "name", "options"),
     [
         (CLEAN, "it's [1].csv", {}),
-        (gzip.compress(CLEAN.replace(",", "\t").encode()), "e.tsv.gz", {}),
+        (gzip.compress(CLEAN.replace(",", "\t").encode(), mtime=0), "e.tsv.gz", {}),
         (
             "Export\r\n\r\n" + CLEAN.replace(",", ";").replace(".", ",").replace("\n", "\r\n;;;\r\n"),
             "e.csv",
