@@ -11,7 +11,7 @@ from recsys.training.backend import Cross, keras, seed_everything, tf
 from recsys.training.ranker.networks import train_network
 from recsys.training.ranker.task import RankingTask
 
-# A small log repeats its lists. In fewer steps, the ranker does not even learn to follow a baseline.
+# A small shop repeats its lists. In fewer steps, the ranker does not even learn to follow a baseline.
 MIN_LISTS_PER_EPOCH = 1000
 
 
@@ -74,7 +74,8 @@ def fit(task: RankingTask) -> dict[str, Any]:
     network = Dcn(settings, task.encoder.field_sizes())
     network(*(values[:1] for values in inputs.values()))
     weights = list(network.trainable_variables)
-    lists = np.tile(lists, (-(-MIN_LISTS_PER_EPOCH // len(lists)), 1))
+    if task.context.settings.shop:
+        lists = np.tile(lists, (-(-MIN_LISTS_PER_EPOCH // len(lists)), 1))
     # Empty lists fill the last batch, so that every step has the shape that was compiled.
     filler = np.full((-len(lists) % settings.batch_size, lists.shape[1]), -1)
     steps = (len(lists) + len(filler)) // settings.batch_size
