@@ -31,7 +31,7 @@ $(OLD_DUCKDB): | $(INSTALLED)
 	"$(BIN)/python" -m pip install --disable-pip-version-check --no-deps --target "$@" "duckdb==1.5.*"
 
 test: install $(OLD_DUCKDB)
-	OLD_DUCKDB="$(OLD_DUCKDB)" "$(BIN)/python" -m pytest --numprocesses 2 --dist loadfile
+	OLD_DUCKDB="$(OLD_DUCKDB)" "$(BIN)/python" -m pytest --numprocesses 3 --dist loadfile
 
 docs: install
 	"$(BIN)/python" docs/generate.py
