@@ -1,7 +1,7 @@
 -- Keeps the valid rows as events. Their position is by file, then by row.
 insert into incoming.events
 select
-    row_number() over () as position,
+    row_number() over (order by file_number, row_place) as position,
     file_number,
     user_text,
     item_text,
