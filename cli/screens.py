@@ -21,7 +21,8 @@ def screen(result: object) -> None:
 
 @screen.register
 def _status(result: Status) -> None:
-    for title, frame in ("Events", result.splits), ("Models", result.models), ("Runs", result.runs):
+    tables = {"Events": result.splits, "Models": result.models, "Runs": result.runs}
+    for title, frame in (tables | {"Waiting in the inbox": result.waiting}).items():
         if len(frame):
             show(frame, title)
     print(f"Next: {result.next_step}")
@@ -37,7 +38,7 @@ def _evaluation(result: Evaluation) -> None:
     else:
         show(
             views.accuracy_table(result),
-            f"Run {result.run_id or 'not recorded'}: {result.model} on the test split, with 95% margins",
+            f"Run {result.run_id}: {result.model} on the test split, with 95% margins",
         )
         if len(within_visit := views.within_visit_table(result)):
             show(within_visit, views.WITHIN_VISIT_TITLE)

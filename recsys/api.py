@@ -36,14 +36,16 @@ from recsys.requests.arguments import (
 )
 from recsys.requests.clock import Time, utc
 from recsys.requests.ids import Id, as_text, several
+from recsys.requests.new_rows import NewRows
 from recsys.serving.open_model import OpenModel
+from recsys.serving.writes import Writes
 from recsys.settings import load_settings, read_config
 from recsys.warehouse import RecsysError, Session, Source, Warehouse, as_stored, read_pairs
 from recsys.warehouse.adhoc import run_sql
 from recsys.warehouse.export import export_run
 from recsys.warehouse.ingest.build import build_features
 from recsys.warehouse.ingest.readers.requests import read_ids
-from recsys.warehouse.removal import remove_run
+from recsys.warehouse.removal import remove_run, withdraw_items
 
 if TYPE_CHECKING:
     from recsys.serving.service import Service
@@ -60,6 +62,7 @@ class Recsys:
         self._open: dict[str | None, OpenModel] = {}
         self._has_answered = False
         self._lock = RLock()
+        self._writes = Writes(self._warehouse, self._current_session)
         sweep(self._warehouse)
 
     def __enter__(self) -> Self:
@@ -74,6 +77,7 @@ class Recsys:
             while self._open:
                 self._open.popitem()[1].close()
             self._has_answered = False
+            self._writes.close()
 
     def build_features(
         self,
@@ -97,6 +101,20 @@ class Recsys:
             append=append,
             replace=replace,
         )
+
+    def add_events(self, events: NewRows) -> int:
+        """Store events, as dicts or a data frame with the fields of `POST /events`. Returns how many."""
+        with self._lock:
+            accepted = self._writes.add_events(events, self._warehouse.base())
+        self._deliver()
+        return accepted
+
+    def update_items(self, items: NewRows) -> dict[str, int]:
+        """Add items, or change the attributes that they name. Returns how many were `added` and `updated`."""
+        with self._lock:
+            counts = self._writes.update_items(items)
+        self._deliver()
+        return counts
 
     def train(
         self,
@@ -200,7 +218,7 @@ class Recsys:
         """What `recsys serve` runs on, for a server of your own. Use it in a `with` block."""
         from recsys.serving.service import Service
 
-        return Service(self._warehouse, model, workers)
+        return Service(self._warehouse, model, workers or 1)
 
     def evaluate(
         self,
@@ -280,6 +298,10 @@ class Recsys:
     def remove_run(self, run: int) -> None:
         remove_run(self._warehouse, run)
 
+    def remove_item(self, item: Id | Iterable[Id], *more: Id) -> None:
+        """Withdraw items for good: no list offers them again. Their events stay."""
+        withdraw_items(self._warehouse, list(map(as_text, [*several(item), *more])))
+
     def remove_user(
         self, user: Id | Iterable[Id] = (), *more: Id, users: Source | Sequence[Id] | None = None
     ) -> None:
@@ -300,6 +322,27 @@ class Recsys:
             raise RecsysError(f"There is no engine {engine!r}. Choose from: local, ray.")
         return Cluster(_path(shared) if shared else self._warehouse.folder) if engine == "ray" else None
 
+    def _deliver(self) -> None:
+        with Session() as session:
+            self._warehouse.deliver(session)
+
+    @contextmanager
+    def _current_session(self) -> Iterator[Session]:
+        """A session on the warehouse as it is now: that of an open model, if there is one."""
+        with ExitStack() as stack:
+            if usable := [opened for opened in self._open.values() if not opened.is_stale()]:
+                yield stack.enter_context(self._borrowed(usable[0])).session
+            else:
+                session = stack.enter_context(Session())
+                stack.enter_context(self._warehouse.reading(session))
+                yield session
+
+    @contextmanager
+    def _borrowed(self, opened: OpenModel) -> Iterator[Pipeline]:
+        with opened.borrowed(self._warehouse.inbox.state().last) as copy:
+            yield copy.pipeline
+            copy.tidy()
+
     @contextmanager
     def _pipeline(self, model: str | None) -> Iterator[Pipeline]:
         """The first call reads the warehouse itself. A second shows that a copy, kept open, will pay."""
@@ -309,7 +352,7 @@ class Recsys:
             if self._has_answered:
                 if model not in self._open:
                     self._open[model] = OpenModel(self._warehouse, model)
-                pipeline = stack.enter_context(self._open[model].borrowed())
+                pipeline = stack.enter_context(self._borrowed(self._open[model]))
             else:
                 chosen, session = self._models.load(model), stack.enter_context(Session())
                 stack.enter_context(self._warehouse.reading(session))

@@ -1,7 +1,7 @@
 from .engine.connection import literal as literal
 from .engine.scripts import in_folder as in_folder, scripts as scripts
 from .engine.session import Session as Session
-from .errors import LockedError as LockedError, RecsysError as RecsysError
+from .errors import BusyError as BusyError, LockedError as LockedError, RecsysError as RecsysError
 from .ingest.readers.lists import read_lists as read_lists, read_pairs as read_pairs
 from .ingest.readers.spelling import as_stored as as_stored
 from .ingest.readers.tables import Source as Source

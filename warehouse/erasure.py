@@ -8,8 +8,8 @@ from recsys.warehouse import Session, scripts
 def drop_erased(session: Session, staged_user_tables: Iterable[str]) -> int:
     """Delete the staged rows of erased users and their sessions, up to the erasure. Returns how many.
 
-    Call it in `Warehouse.writing`, before anything else there reads `incoming`. A transaction can write to
-    only one database, so a second connection deletes, and the first sees that only if it has not looked yet.
+    In `Warehouse.writing`, call it before anything else reads `incoming`. A transaction can write to only
+    one database, so a second connection deletes, and the first sees that only if it has not looked yet.
     """
     if not has_erasures(session):
         return 0
@@ -20,9 +20,8 @@ def drop_erased(session: Session, staged_user_tables: Iterable[str]) -> int:
         dropped: int = second.execute(scripts()["load.drop_erased_visits"].code).fetchall()[0][0]
         for table, condition in conditions.items():
             dropped += second.execute(
-                f"delete from {table} as staged using ({scripts()['load.erased_among'].code}) as erased "
-                f"where staged.user_id = erased.user_id and {condition}",
-                {"named": table},
+                f"delete from {table} as staged using meta.erased_in('{table}') as erased "
+                f"where staged.user_id = erased.user_id and {condition}"
             ).fetchall()[0][0]
         for table in conditions:
             size = f"select count(*) from {table}"

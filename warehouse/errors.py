@@ -9,5 +9,13 @@ class EmptyWarehouseError(RecsysError):
     """No log has been loaded."""
 
 
-class LockedError(RecsysError):
+class BusyError(RecsysError):
+    """Nothing is wrong with the call, and it may work later."""
+
+
+class LockedError(BusyError):
     """Another process held the warehouse for longer than a command waits."""
+
+    def __init__(self, file: object, holder: str) -> None:
+        super().__init__(f"{file} is in use by {holder}. Close that, then try again.")
+        self.holder = holder

@@ -1,4 +1,4 @@
-"""Removes a run, or users' data, from the warehouse."""
+"""Removes a run or users' data from the warehouse, and withdraws items."""
 
 import secrets
 from collections.abc import Sequence
@@ -7,10 +7,13 @@ import polars as pl
 
 from recsys.warehouse import RecsysError, Session, as_stored
 from recsys.warehouse.export import resolve_run
+from recsys.warehouse.features import rebuild
 from recsys.warehouse.ingest.filters import without_users
 from recsys.warehouse.ingest.stored_log import StoredLog
+from recsys.warehouse.live.entries import post_load
 from recsys.warehouse.runs import STAGE_TABLES
-from recsys.warehouse.store import Warehouse, install
+from recsys.warehouse.store import Warehouse
+from recsys.warehouse.storing import Load
 
 _OF_LOG = ("raw.events", "raw.users", "raw.rejected_events")
 _OF_REQUESTS = (*STAGE_TABLES, "stages.features", "stages.sessions")
@@ -25,6 +28,16 @@ def remove_run(warehouse: Warehouse, run_id: int) -> None:
         run_id = resolve_run(session, run_id)
         for table in _OF_RUNS:
             session.run(f"delete from {table} where run_id = $run_id", run_id=run_id)
+
+
+def withdraw_items(warehouse: Warehouse, item_ids: Sequence[str]) -> None:
+    with Session() as session:
+        with warehouse.reading(session):
+            stored = as_stored(session, pl.DataFrame({"item_id": item_ids}), "item")["item_id"].to_list()
+            for unknown in session.query("intake.unknown_ids", ids=stored, entity="item")["id"]:
+                raise RecsysError(f"The item {unknown!r} is not in the warehouse, so nothing was withdrawn.")
+        post_load(warehouse.inbox, session, Load(withdrawn_items=stored))
+        warehouse.deliver(session)
 
 
 def stored_spellings(warehouse: Warehouse, user_ids: Sequence[str]) -> list[str]:
@@ -59,5 +72,5 @@ def remove_users(warehouse: Warehouse, user_ids: Sequence[str]) -> set[str]:
                     "That would erase all the stored events. Delete the warehouse folder instead."
                 )
             if found["is_in_features"].any():
-                install(session, ["features"])
+                rebuild(session)
     return set(found["user_id"])

@@ -52,12 +52,17 @@ def remove(
     users: Annotated[
         Path | None, Option(help="Erase the users of a file: one id a line, or a table with a user column.")
     ] = None,
+    item: Annotated[list[str] | None, Option(help="Never offer this item again; repeatable.")] = None,
     *,
     project: Project,
 ) -> None:
-    """Delete a model, a run or users' data."""
-    if [model, run, user or users].count(None) != 2:
-        raise RecsysError("Pass exactly one of --model NAME, --run ID, and --user ID or --users FILE.")
+    """Delete a model, a run or users' data, or withdraw items."""
+    if [model, run, item, user or users].count(None) != 3:
+        raise RecsysError(
+            "Pass exactly one of --model NAME, --run ID, --item ID, and --user ID or --users FILE."
+        )
+    if item:
+        project.remove_item(item)
     if model is not None:
         project.remove_model(model)
     if run is not None:

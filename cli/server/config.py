@@ -13,11 +13,12 @@ class ServerConfig(Section):
     max_batch: ListLength = 100
     max_events: PositiveInt = 1000
     """The most events in one call, over all of its requests."""
+    max_items: PositiveInt = 1000
     max_body_bytes: PositiveInt = 1_000_000
     request_seconds: Annotated[float, Field(gt=0, le=3600)] = 15
     """The time that a whole request has to arrive, from the start of its connection or the last answer."""
-    workers: PositiveInt | None = None
-    """The number of batches that run at once."""
+    workers: Annotated[int, Field(ge=1, le=256)] = 1
+    """The number of processes that answer."""
     filters: dict[str, str] = Field(default_factory=dict)
     """SQL predicates over item attributes, which clients ask for by name."""
     hosts: list[str] = Field(default_factory=list)

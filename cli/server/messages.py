@@ -1,9 +1,18 @@
 """What clients send and get. These models are also the OpenAPI schema."""
 
 from datetime import datetime
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictInt, StringConstraints, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    StrictBool,
+    StrictInt,
+    StringConstraints,
+    model_validator,
+)
 
 from recsys import Event, Request
 from recsys.requests import Likeness
@@ -11,9 +20,9 @@ from recsys.settings import MAX_K, Exclusion
 from recsys.warehouse.ingest.judging import MAX_ID_LENGTH
 
 # Loading refuses longer ids too, so no stored id is out of a request's reach.
-
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_ID_LENGTH)]
 Id = Text | StrictInt
+Value = StrictBool | StrictInt | Annotated[FiniteFloat, Field(strict=True)] | str
 T = TypeVar("T")
 # Validation stops at the first bad entry, since an error for each would take far more memory than the body.
 Entries = Annotated[list[T], Field(fail_fast=True)]
@@ -105,6 +114,52 @@ class ExplainQuery(RecommendQuery):
 class Explain(Recommend):
     item_id: Id | None = None
     """Default: the whole list."""
+
+
+class NewEvent(Message):
+    item_id: Id
+    user_id: Id | Literal[""] | None = None
+    session_id: Id | Literal[""] | None = None
+    event_type: Text | None = None
+    rating: FiniteFloat | None = None
+    occurred_at: Text | StrictInt | FiniteFloat | None = None
+    """A time as in a file, UTC unless it has a zone. Default: now."""
+    event_id: Id | None = None
+    """An event whose id is stored already is not stored again, so a call can safely be repeated."""
+    order_id: Id | None = None
+    quantity: FiniteFloat | None = None
+    value: FiniteFloat | None = None
+    recommendation_id: Text | None = None
+
+
+class NewEvents(Message):
+    events: Entries[NewEvent]
+
+
+class NewItem(BaseModel):
+    """Any other key is `title`, `available_from`, `available_until` or an attribute. A null clears it."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[Text, Value | Entries[Value] | None]
+
+    item_id: Id
+
+
+class NewItems(Message):
+    items: Entries[NewItem]
+
+
+class Erase(Message):
+    user_ids: Annotated[Entries[Id], Field(min_length=1)]
+
+
+class Accepted(BaseModel):
+    accepted: int
+
+
+class Changed(BaseModel):
+    added: int
+    updated: int
 
 
 class Item(BaseModel):

@@ -14,15 +14,17 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from recsys import RecsysError, Rules
 from recsys.cli.server import messages as sent
+from recsys.cli.server.access import Access, Guard
 from recsys.cli.server.config import ServerConfig
 from recsys.cli.server.sizes import require_at_most, size_check
-from recsys.serving.service import BusyError, Health, Service
+from recsys.serving.service import Health, Service
+from recsys.warehouse import BusyError
 
 DEFAULT_K = 20
 EXPLAINED_EVENTS = 100
 
 
-def create_app(service: Service, config: ServerConfig, hosts: Sequence[str]) -> FastAPI:
+def create_app(service: Service, config: ServerConfig, hosts: Sequence[str], access: Access) -> FastAPI:
     for name, predicate in config.filters.items():
         try:
             service.check(Rules(predicate)).result()
@@ -41,6 +43,7 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str]) -> 
         exception_handlers={RecsysError: _refused, RequestValidationError: _malformed},
     )
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=config.max_body_bytes)
+    app.add_middleware(Guard, access)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)
 
     def terms(asked: sent.Filters) -> tuple[int, Rules]:
@@ -97,6 +100,21 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str]) -> 
     @app.get("/explain", response_model=sent.Explained)
     async def explain_by_query(asked: Annotated[sent.ExplainQuery, Query()]) -> object:
         return await explain(sent.Explain(**dict(asked)))
+
+    @app.post("/events", response_model=sent.Accepted)
+    async def add_events(given: sent.NewEvents) -> object:
+        """Store all of the events, or none. They are on disk when this answers, and the next list sees them."""
+        return {"accepted": await wrap_future(service.add_events(list(map(vars, given.events))))}
+
+    @app.post("/items", response_model=sent.Changed)
+    async def update_items(given: sent.NewItems) -> object:
+        """Add items, or change the attributes that they name."""
+        return await wrap_future(service.update_items(list(map(dict, given.items))))
+
+    @app.post("/erase", status_code=204)
+    async def erase(given: sent.Erase) -> None:
+        """Erase users, as `recsys remove --user` does."""
+        await wrap_future(service.remove_users(given.user_ids))
 
     return app
 

@@ -13,7 +13,7 @@ from recsys.common import log
 from recsys.models import Model
 from recsys.pipeline.lists import Pipeline, in_order
 from recsys.requests import Requests, Terms
-from recsys.warehouse import LockedError, RecsysError, RunRecorder, Session, Warehouse
+from recsys.warehouse import RecsysError, RunRecorder, Session, Warehouse
 
 LISTS_FILE = "lists.parquet"
 
@@ -63,12 +63,12 @@ class BatchRun:
             lists = in_order(lists, requests)
             deliver(lists)
             if self.record:
-                try:
-                    with warehouse.writing(session):
-                        run_id = recorder.store(self.model.name, "recommend", protocol)
-                    log.info("Recorded run %d", run_id)
-                except LockedError as error:
-                    log.warning("The run was not recorded: %s", error)
+                recorder.post(warehouse.inbox, self.model.name, "recommend", protocol)
+                if holder := warehouse.deliver(session):
+                    log.info("The run waits in the inbox until %s lets go of the warehouse", holder)
+                else:
+                    with warehouse.reading(session):
+                        log.info("Recorded run %d", recorder.run_id())
         return lists
 
     def _shard(

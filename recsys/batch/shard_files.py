@@ -9,15 +9,18 @@ from recsys.warehouse import Session
 from recsys.warehouse.engine.connection import parquet_scan
 from recsys.warehouse.engine.scripts import STORED_SCHEMAS, Script, in_dependency_order, schema_of, scripts
 
-EVENTS = "features.events"
+EVENTS = "features.histories"
+# Only the whole log can give these.
+_OF_WHOLE_LOG = ("run.hidden", "run.debuts")
 _PIPELINE_FOLDERS = ("run", "moment", "batch", "channels", "rules", "signals")
-_READ_BY_PYTHON = ("features.summary", "features.users", "meta.log")
+_READ_BY_PYTHON = ("features.summary", "features.users", "features.item_contents", "meta.log")
 
 
 def spread(session: Session, requests: pl.DataFrame, count: int, folder: Path, extra: Sequence[str]) -> None:
     """Write the tables that every shard shares, `extra` scratch tables among them, and each one's events."""
     session.put("intake.sharded", requests)
-    for name in (*(script.name for script in _needed() if script.object_type == "table"), *extra):
+    stored = [script.name for script in _needed() if script.object_type == "table"]
+    for name in (*stored, *_OF_WHOLE_LOG, *extra):
         rows = session.relation("intake.shared_timeline" if name == "features.timeline" else f"from {name}")
         # The events come in files of their own, so this one only gives their columns.
         (rows.limit(0) if name == EVENTS else rows).write_parquet(str(folder / f"{name}.parquet"))
@@ -40,7 +43,7 @@ def open_shard(session: Session, folder: Path, shard: int, extra: Sequence[str])
         ]
         kind = "table" if script.name == EVENTS else "view"
         session.db.execute(f"create {kind} {script.name} as from {parquet_scan(files)}")
-    for name in extra:
+    for name in (*_OF_WHOLE_LOG, *extra):
         session.mount(name, folder / f"{name}.parquet")
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from recsys.common import log
 from recsys.evaluation.evaluate import Protocol, evaluate, last_split
 from recsys.models import Model, ModelStore
-from recsys.warehouse import LockedError, RecsysError, Session, Warehouse
+from recsys.warehouse import RecsysError, Session, Warehouse
 from recsys.warehouse.export import resolve_run
 
 
@@ -55,8 +55,6 @@ def evaluated_run(warehouse: Warehouse, model: Model, protocol: Protocol) -> int
     if run_id is None:
         log.info("Evaluating %s", model.name)
         run_id = evaluate(warehouse, model, protocol).run_id
-    if run_id is None:
-        raise LockedError(f"This needs a recorded evaluation of {model.name!r}. Free the warehouse first.")
     return cast("int", run_id)
 
 

@@ -1,9 +1,7 @@
 """Evaluates a holdout model, or another tool's lists, on the test split."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
@@ -16,7 +14,6 @@ from recsys.pipeline.parameters import Holdout, RecallFit, Training
 from recsys.requests import Requests, Rules, Terms
 from recsys.settings import load_settings
 from recsys.warehouse import (
-    LockedError,
     RecsysError,
     RunRecorder,
     Session,
@@ -41,7 +38,7 @@ class Evaluation:
 
     model: str
     run_id: int | None
-    """None if no run was recorded. A serving model has only the `metrics` and `verdict` of its validation."""
+    """None for a serving model, which has only the `metrics` and `verdict` of its validation."""
     metrics: pl.DataFrame
     intervals: pl.DataFrame = field(default_factory=pl.DataFrame)
     lifts: pl.DataFrame = field(default_factory=pl.DataFrame)
@@ -75,8 +72,9 @@ def evaluate(
         channels = [f"recall:{name}" for name in model.settings.recall.channels]
         stages = [*pipeline.baseline_names, *channels, "merged", "ranked", "reranked"]
         probabilities = RANKERS[model.settings.ranker.kind].gives_probabilities
-        store = partial(recorder.store, model.name, "evaluate", described | {"stages": stages})
-        return _scored(warehouse, session, store, probabilities=probabilities)
+        described["stages"] = stages
+        recorder.post(warehouse.inbox, model.name, "evaluate", described, probabilities=probabilities)
+        return _scored(warehouse, session, recorder)
 
 
 def import_lists(
@@ -106,25 +104,15 @@ def import_lists(
             rule = {"last_split": seen_split, "repeats": settings.repeats, "exclude": settings.exclusion}
             described = rule | _described(candidates, protocol)
         stages = [*candidates.baseline_names, "imported"]
-        store = partial(recorder.store, name, "import", described | {"stages": stages})
-        return _scored(warehouse, session, store, probabilities=False)
+        recorder.post(warehouse.inbox, name, "import", described | {"stages": stages})
+        return _scored(warehouse, session, recorder)
 
 
-def _scored(
-    warehouse: Warehouse, session: Session, store: Callable[[], int], *, probabilities: bool
-) -> Evaluation:
-    """Metrics are computed from the stored run. While another process holds the file, a copy stores it."""
-    with ExitStack() as stack:
-        is_recorded = True
-        try:
-            stack.enter_context(warehouse.writing(session))
-        except LockedError as error:
-            log.warning("The run was not recorded: %s", error)
-            stack.enter_context(warehouse.snapshot(session, writable=True))
-            is_recorded = False
-        run_id = store()
-        session.run("load.metrics", run_id=run_id, scores_are_probabilities=probabilities)
-        return replace(results(session, run_id), run_id=run_id if is_recorded else None)
+def _scored(warehouse: Warehouse, session: Session, recorder: RunRecorder) -> Evaluation:
+    """Metrics are computed as the run is stored."""
+    session.plan_lightly(False)
+    with warehouse.reading(session):
+        return results(session, recorder.run_id())
 
 
 def results(session: Session, run_id: int) -> Evaluation:

@@ -7,7 +7,7 @@ from pathlib import Path
 from recsys.models import Model
 from recsys.warehouse import RecsysError, Session, Warehouse
 from recsys.warehouse.engine.connection import parquet_scan
-from recsys.warehouse.store import install
+from recsys.warehouse.features import rebuild
 
 LISTED_ITEMS = "audit/listed_items.parquet"
 
@@ -31,19 +31,14 @@ def reading_as_trained(warehouse: Warehouse, session: Session, model: Model) -> 
             return
         has_grown = session.row("features.summary")["events"] > trained_on
     if has_grown:
-        with warehouse.snapshot(session, writable=True):
+        with warehouse.snapshot(session):
             session.run("load.keep_first_events", events=trained_on)
             if LISTED_ITEMS in model.manifest.files:
                 listed = parquet_scan([model.origin / LISTED_ITEMS])
                 session.run(f"delete from raw.items where item_id not in (from {listed})")
-            install(session, ["features"])
+            rebuild(session)
             if model.is_current(session):
-                # A transaction can write to only one database, and each scratch schema is another.
-                session.db.commit()
-                try:
-                    yield
-                finally:
-                    session.db.begin()
+                yield
                 return
     raise ChangedEventsError(
         f"The events or their splits have changed since {model.name!r} was trained, other than by an append, "

@@ -17,14 +17,18 @@ class Status:
     """The rows of `features.profile`."""
     models: pl.DataFrame = field(default_factory=pl.DataFrame)
     runs: pl.DataFrame = field(default_factory=pl.DataFrame)
+    waiting: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """What is in the inbox and not yet in `warehouse.duckdb`, and what it waits for."""
 
 
 def status(warehouse: Warehouse, store: ModelStore) -> Status:
     try:
-        with Session() as session, warehouse.reading(session):
-            runs, models = session.query("report.runs"), store.all()
-            step = _next_step(session, models, runs)
-            return Status(step, session.read("features.profile"), list_models(store, models), runs)
+        with Session() as session:
+            waiting = _waiting(warehouse, session)
+            with warehouse.reading(session):
+                runs, models = session.query("report.runs"), store.all()
+                step, splits = _next_step(session, models, runs), session.read("features.profile")
+        return Status(step, splits, list_models(store, models), runs, waiting)
     except EmptyWarehouseError:
         return Status("Load a log: recsys build-features SOURCE")
 
@@ -46,6 +50,21 @@ def list_models(store: ModelStore, sound: list[Model]) -> pl.DataFrame:
     rows += [(name, None, "damaged", None, None, None) for name in store.names() if name not in names]
     columns = ["model", "preset", "kind", "created_at", "learned_until", "validation_recall@20"]
     return pl.DataFrame(rows, columns, orient="row")
+
+
+def _waiting(warehouse: Warehouse, session: Session) -> pl.DataFrame:
+    holder = warehouse.deliver(session) or "the next fold"
+    rows = [
+        (
+            kind,
+            events or entries,
+            round(oldest),
+            f"nothing, as it was set aside: {fault}" if fault else holder,
+        )
+        for kind, entries, events, oldest, fault in warehouse.inbox.waiting()
+    ]
+    columns = {"kind": pl.String, "count": pl.Int64, "since": pl.Int64, "waiting_for": pl.String}
+    return pl.DataFrame(rows, columns, orient="row").with_columns(pl.from_epoch("since"))
 
 
 def _next_step(session: Session, models: list[Model], runs: pl.DataFrame) -> str:

@@ -6,6 +6,7 @@ import polars as pl
 from recsys.common.arrays import Floats, matrix, unit_rows, vector_column
 from recsys.models.context import Context
 from recsys.models.text import known_words
+from recsys.models.vocabulary import ITEM_KEYS
 from recsys.search import Vectors
 from recsys.warehouse import RecsysError
 
@@ -67,4 +68,4 @@ def content_vectors(context: Context) -> Vectors:
         rows = pl.concat([kept, made]).drop_nulls().sort("item_key")
         return Vectors(rows["item_key"].to_numpy(), matrix(rows["vector"]), "model.content_vectors")
 
-    return session.memo("content vectors", [*TABLES, "run.catalogue"], gather)
+    return session.memo("content vectors", [*TABLES, *ITEM_KEYS], gather)

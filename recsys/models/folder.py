@@ -75,7 +75,8 @@ class Model:
 
     def is_current(self, session: Session) -> bool:
         """Whether the warehouse's events and splits are still those that it was trained on."""
-        return bool(session.row("features.summary")["fingerprint"] == self.manifest.fingerprint)
+        query = "select fingerprint = meta.fingerprint_of(?) from features.summary"
+        return bool(session.select(query, self.manifest.fingerprint).item())
 
 
 class ModelStore:

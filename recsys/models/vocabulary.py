@@ -15,6 +15,8 @@ Entity = Literal["user", "item"]
 PADDING = 0
 # Code 1 stands for an unknown value.
 FIRST_CODE = 2
+# What vectors by item key are made from. They outlast a change of stock or price, unlike run.catalogue.
+ITEM_KEYS = ("model.items", "features.item_contents")
 
 
 def fit_vocabulary(session: Session, entity: Entity, keys: Array, fields: Sequence[str]) -> pl.DataFrame:
@@ -46,7 +48,7 @@ def item_codes(session: Session) -> Ints:
     def read() -> Ints:
         return np.insert(session.read("run.catalogue")["item_code"].to_numpy(), 0, PADDING)
 
-    return session.memo("item codes", ["run.catalogue"], read)
+    return session.memo("item codes", ITEM_KEYS, read)
 
 
 def item_vectors(
@@ -60,7 +62,7 @@ def item_vectors(
         by_code = values(rows) if values else matrix(rows["vector"])
         return Vectors(keys, rows_of(by_code, codes[keys] - FIRST_CODE), table)
 
-    return session.memo(f"{values} of {table}", [table, "run.catalogue"], read)
+    return session.memo(f"{values} of {table}", [table, *ITEM_KEYS], read)
 
 
 def _put_keys(session: Session, keys: Array) -> Array:

@@ -7,7 +7,7 @@ import polars as pl
 
 from recsys.common import Array
 from recsys.pipeline.rule_book import filter_of
-from recsys.requests import NO_RULES, Requests
+from recsys.requests import NO_RULES, Requests, clock
 from recsys.warehouse import Session
 
 FEW_REQUESTS = 64
@@ -20,6 +20,8 @@ MOST_EXCLUSIONS = 2_000_000
 """Items that appear or expire during the batch, counted once for each request."""
 MOST_POOLED = 2_000_000
 """Items of the catalogue, counted once for each filter beyond the first."""
+_EVENT_COUNTS = """select user_key, event_count from features.users
+where user_key in (select unnest(?::integer[]))"""
 HOUR = np.timedelta64(1, "h")
 
 
@@ -29,14 +31,18 @@ def cut(session: Session, asked: Requests) -> Iterator[pl.DataFrame]:
     if len(requests) == 1:
         yield requests
         return
-    history = _event_counts(session)[requests["user_key"].fill_null(0).to_numpy()].cumsum()
+    counts = session.select(_EVENT_COUNTS, requests["user_key"].drop_nulls().unique().to_list())
+    own = requests.select(pl.col("user_key").cast(pl.Int32)).join(
+        counts, "user_key", "left", maintain_order="left"
+    )
+    history = own["event_count"].fill_null(0).to_numpy().cumsum(dtype=np.int64)
     cursors = requests["last_seq"].to_numpy().astype(np.int64)
     hours = np.maximum.accumulate(requests["shown_at"].to_numpy().astype("datetime64[h]"))
-    changes = session.memo("changes", ["run.catalogue"], lambda: session.arrays("run.changes")["changed_at"])
+    changes = _changes(session)
     changes_before, changes_by_end = changes.searchsorted(hours), changes.searchsorted(hours + HOUR)
     has_filter = np.array([filter_of(rules, 1) != NO_RULES for _, rules in asked.terms])
     filters = pl.Series(np.where(has_filter[requests["rule_set"]], requests["rule_set"], -1))
-    items = session.memo("items", [], lambda: session.row("features.summary")["items"])
+    items = session.memo("items", ["features.items"], lambda: session.row("features.summary")["items"])
     start = 0
     while start < len(requests):
         ends = slice(start, start + MOST_REQUESTS)
@@ -52,12 +58,12 @@ def cut(session: Session, asked: Requests) -> Iterator[pl.DataFrame]:
         start = end
 
 
-def _event_counts(session: Session) -> Array:
-    """By user key. Key 0 is an unknown user."""
+def seconds_to_next_change(session: Session) -> float:
+    """How long it is until some item appears or expires."""
+    changes, now = _changes(session), np.datetime64(clock.now())
+    later = changes[changes.searchsorted(now) :]
+    return float((later[0] - now) / np.timedelta64(1, "s")) if len(later) else float("inf")
 
-    def read() -> Array:
-        return np.insert(
-            session.select("select event_count from features.users order by user_key")[:, 0], 0, 0
-        )
 
-    return session.memo("event counts", [], read)
+def _changes(session: Session) -> Array:
+    return session.memo("changes", ["run.catalogue"], lambda: session.arrays("run.changes")["changed_at"])

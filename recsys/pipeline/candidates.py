@@ -16,6 +16,7 @@ from recsys.requests import Requests, Rules, Terms
 from recsys.warehouse import scripts
 
 BASELINE_LENGTH = 100
+_LAST_DEBUT = "select coalesce(max(first_seq), 0) from run.debuts"
 _NOTHING_FOUND = pl.DataFrame(schema=["request", "item_key", "score", "channel_index"])
 
 
@@ -31,6 +32,8 @@ class Candidates:
         context.mount()
         self.session.set(context.settings.sql_parameters())
         self.session.set(Visibility(last_split))
+        if not self.session.is_mounted("run.hidden"):
+            self.session.unite("run.hidden", {0: "run.held_out"} if last_split < EVERYTHING else {})
         self.session.set(Channels(self.channel_names, sizes, 1 << len(self.channel_names)))
         self.rules = RuleBook(self.session, context.settings, self.channel_names)
         self._extras: set[str] = {"batch.own_events", "batch.probes"}
@@ -89,7 +92,8 @@ class Candidates:
         session, rows = self.session, batch.rows
         members = rows.hstack(self.rules.apply(batch))
         cursors = sorted(set(rows["last_seq"]))
-        session.set(Cursors(cursors, cursors[0], cursors[-1]))
+        debut = session.memo("last debut", ["run.debuts"], lambda: session.select(_LAST_DEBUT).item())
+        session.set(Cursors(cursors, cursors[-1], min(cursors[0], debut), min(cursors[-1], debut)))
         ticks = session.read("moment.ticks")
         votes = dict(zip(ticks["last_seq"], ticks["last_vote"], strict=True))
         hours = [time.replace(minute=0, second=0, microsecond=0) for time in rows["shown_at"]]
@@ -97,8 +101,7 @@ class Candidates:
         session.set(Moment(min(votes.values()), min(hours), last_time, self.rules.diversity_attributes))
         members = members.hstack([pl.Series("last_vote", [votes[cursor] for cursor in rows["last_seq"]])])
         session.put("batch.members", members)
-        for table in self._extras - batch.extras.keys():
-            session.empty(table)
+        session.outdate(*self._extras - batch.extras.keys())
         for table, extra in batch.extras.items():
             session.put(table, extra.filter(pl.col("request").is_in(rows["request"].implode())))
         self._extras = set(batch.extras)

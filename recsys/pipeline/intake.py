@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
@@ -21,8 +22,13 @@ _RULES_OF_IDS = ("allow", "deny", "seeds")
 class Intake:
     def __init__(self, session: Session, model: Model) -> None:
         self._session, self._model = session, model
-        self.summary = session.row("features.summary")
-        self._clock_spans: list[tuple[object, object]] | None = None
+
+    @property
+    def totals(self) -> dict[str, Any]:
+        """The row of features.totals."""
+        return self._session.memo(
+            "totals", ["features.totals"], lambda: self._session.first("from features.totals")
+        )
 
     def locate(self, requests: Requests) -> Requests:
         """The same requests as rows of `intake.located`, in the order of their cursors."""
@@ -48,7 +54,7 @@ class Intake:
         """The rows of `intake.requests`."""
         now = clock.now()
         is_needed = rows["as_of"].has_nulls()
-        default = pl.lit(clock.model_time(self._session, self.summary["last_at"], now) if is_needed else now)
+        default = pl.lit(clock.model_time(self._session, self.totals["last_at"], now) if is_needed else now)
         if events is not None:
             # On a historical log, a visitor's own events move the request's time, up to the real one.
             latest = events.group_by("request_id").agg(pl.col("occurred_at").max())
@@ -60,16 +66,15 @@ class Intake:
         )
 
     def _supply_clock(self, times: pl.Series) -> None:
-        past = sorted({time for time in times if time and time < self.summary["last_at"]})
+        past = sorted({time for time in times if time and time < self.totals["last_at"]})
         spans = [(time, time) for time in past] if len(past) <= FEW_TIMES else [(past[0], past[-1])]
-        if spans != self._clock_spans:
-            session = self._session
-            end = session.select(
-                "select last_at as occurred_at, events::integer as last_seq from features.summary"
-            )
+        session, totals = self._session, self.totals
+        supplied: list[object] = session.memo("clock spans", ["features.totals"], list)
+        if supplied != [spans]:
+            end = pl.DataFrame({"occurred_at": [totals["last_at"]], "last_seq": [totals["events"]]})
             parts = [session.query("intake.clock_span", earliest=first, latest=last) for first, last in spans]
-            session.put("intake.clock", pl.concat([*parts, end]))
-            self._clock_spans = spans
+            session.put("intake.clock", pl.concat([*parts, end], how="vertical_relaxed"))
+            supplied[:] = [spans]
 
     def _placed(self, given: pl.DataFrame) -> pl.DataFrame:
         self._session.put("intake.events", as_stored(self._session, given, "item"))

@@ -1,5 +1,7 @@
 """The second half of the path: from candidates to ranked lists, and the record of every stage."""
 
+from functools import cache
+
 import numpy as np
 import polars as pl
 
@@ -11,7 +13,8 @@ from recsys.pipeline.parameters import EVERYTHING
 from recsys.pipeline.rule_book import filter_of
 from recsys.pipeline.signals import candidate_rows
 from recsys.requests import Requests, Terms
-from recsys.warehouse import RecsysError, RunRecorder, Session
+from recsys.warehouse import RecsysError, RunRecorder, Session, scripts
+from recsys.warehouse.engine.scripts import reachable_from
 
 # The columns of `record.stages` that each stage has, beside the ids and its rank.
 _STAGE_COLUMNS = {"merged": ["source", "sources"], "ranked": ["score"], "reranked": ["score", "relaxed"]}
@@ -31,10 +34,24 @@ class Pipeline(Candidates):
         self.model, self.intake = model, Intake(session, model)
         self.encoder = Encoder(session, model.settings.ranker, folder)
         self.scorer = ranker.load(folder / ranker.file, session.threads)
+        self._contents: tuple[object, ...] | None = None
 
     def answer(self, requests: Requests) -> pl.DataFrame:
         """The lists of some requests, as a caller gets them."""
         return in_order(self.lists(self.intake.locate(requests)), requests)
+
+    def follow(self, changed: set[str]) -> None:
+        """Forget what was made from the stored tables that a fold has changed."""
+        session, stale = self.session, changed - {"features.timeline"}
+        # The timeline changes with every event, but gives `run` nothing new while the debuts stay.
+        if stale != changed:
+            stale |= {table for table in session.built("moment") if _reads_timeline(table)}
+        if "features.items" in changed:
+            stale |= {"features.attributes", "features.item_genres"}
+            self.rules.expire_predicates(at_once=True)
+            contents, self._contents = self._contents, session.query("run.contents_digest").row(0)
+            stale |= {"features.item_contents"} if contents != self._contents else set()
+        session.outdate(*stale)
 
     def lists(self, located: Requests, recorder: RunRecorder | None = None) -> pl.DataFrame:
         """The requests' rows of `batch.final`. A recorder gets their stages."""
@@ -87,6 +104,12 @@ class Pipeline(Candidates):
             **{name: getattr(terms.rules, name) for name in ("where", "match", "max_run", "without")},
             "features": self.encoder.scaler["feature"].to_list(),
         }
+
+
+@cache
+def _reads_timeline(table: str) -> bool:
+    stored = [name for name in scripts()[table].references if name.startswith("features.")]
+    return "features.timeline" in reachable_from(stored)
 
 
 def in_order(lists: pl.DataFrame, requests: Requests) -> pl.DataFrame:

@@ -62,8 +62,10 @@ class Cursors:
     """For a batch. What depends on these alone also serves the next batches, if they have the same."""
 
     cursors: list[int]
-    min_seq: int
     max_seq: int
+    # The first and last cursor, but none beyond the last item's debut, since later ones offer the same items.
+    min_debut: int
+    max_debut: int
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,6 @@ class RuleBook:
 
     def __init__(self, session: Session, settings: Settings, channel_names: list[str]) -> None:
         self._session, self._settings, self._channel_names = session, settings, channel_names
-        self._genre: str | None = session.row("meta.log")["genre_attribute"]
         self._pools: list[Rules] = []
         self._evaluated_at = 0.0
         self.diversity_attributes: list[str] = []
@@ -83,10 +82,9 @@ class RuleBook:
                 log.info("The rules let %s items through", f"{count:,}")
         return [self._pools.index(rules) for rules in filters]
 
-    def expire_predicates(self) -> None:
-        if time.monotonic() > self._evaluated_at + PREDICATE_SECONDS and any(
-            own.where for own in self._pools
-        ):
+    def expire_predicates(self, *, at_once: bool = False) -> None:
+        is_due = at_once or time.monotonic() > self._evaluated_at + PREDICATE_SECONDS
+        if is_due and any(own.where or own.match for own in self._pools):
             self._pools = []
 
     def without_predicate(self, rules: Rules) -> Rules:
@@ -163,7 +161,9 @@ class RuleBook:
         return {name: places for name, places in longest.items() if name and places}
 
     def _attribute(self, name: str) -> str | None:
-        return self._genre if name == GENRE else name
+        session = self._session
+        stored = session.memo("log", ["meta.log"], lambda: session.row("meta.log"))
+        return stored["genre_attribute"] if name == GENRE else name
 
 
 def filter_of(rules: Rules, requests: int = MOST_DENIED_ROWS + 1) -> Rules:
@@ -176,7 +176,9 @@ def require_attributes(session: Session, names: Sequence[str], purpose: str) -> 
     """Refuse a rule on an attribute that no item has. `genre` stands for the log's genre attribute."""
     for name in set(names) - {GENRE}:
         query = "select distinct attribute from features.attributes where entity = 'item' order by 1"
-        known = session.memo("item attributes", [], partial(session.select, query))["attribute"]
+        known = session.memo("item attributes", ["features.items"], partial(session.select, query))[
+            "attribute"
+        ]
         if name not in known:
             raise RecsysError(
                 f"Items have no attribute {name!r} to {purpose}. They have: {', '.join(known)}."

@@ -25,7 +25,7 @@ def erase(warehouse: Warehouse, user_ids: Sequence[str]) -> None:
     if not user_ids or not all(user_ids):
         raise RecsysError("Name at least one user to erase, and no empty id.")
     user_ids = stored_spellings(warehouse, user_ids)
-    with _turn(warehouse):
+    with warehouse.loading(), _turn(warehouse):
         state = _state_file(warehouse)
         is_second_try = state.exists() and state.read_text(encoding="utf-8") == _UNFINISHED
         sessions = own_sessions(warehouse, user_ids)
@@ -54,14 +54,13 @@ def erase(warehouse: Warehouse, user_ids: Sequence[str]) -> None:
 def sweep(warehouse: Warehouse, *, unclaimed: bool = False) -> list[Path]:
     """Delete what killed commands left. Returns the folders that running ones use in the warehouse's."""
     scratch.sweep_temporary()
-    places = {
-        scratch.DRAFT: warehouse.models,
-        scratch.RAY: warehouse.folder,
-        scratch.REWRITE: warehouse.file.resolve().parent,
-    }
-    return [
-        used for kind, place in places.items() for used in scratch.sweep(place, kind, unclaimed=unclaimed)
+    places = [
+        (scratch.DRAFT, warehouse.models),
+        (scratch.DRAFT, warehouse.inbox.folder),
+        (scratch.RAY, warehouse.folder),
+        (scratch.REWRITE, warehouse.file.resolve().parent),
     ]
+    return [used for kind, place in places for used in scratch.sweep(place, kind, unclaimed=unclaimed)]
 
 
 class ErasureWatch:
@@ -77,7 +76,7 @@ class ErasureWatch:
         with _turn(self._warehouse):
             if stamps([_state_file(self._warehouse)]) != self._stamp:
                 # A user who was erased before the training and has come back is in both lists, and stays.
-                earlier = snapshot.query("load.erased_among", named="features.users")
+                earlier = snapshot.select("from meta.erased_in('features.users')")
                 erased = self._erased_among(snapshot.select("select user_id from features.users"))
                 scrub(draft, erased.join(earlier, earlier.columns, "anti")["user_id"].to_list())
             yield
@@ -88,7 +87,7 @@ class ErasureWatch:
             while True:
                 try:
                     with self._warehouse.reading(session):
-                        return session.query("load.erased_among", named="incoming.named_users")
+                        return session.select("from meta.erased_in('incoming.named_users')")
                 except LockedError as error:
                     log.info("Waiting to see who was erased during the training: %s", error)
 

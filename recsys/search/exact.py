@@ -21,7 +21,7 @@ Search = Callable[[Floats, int, Pairs], Pairs]
 
 
 def among(vectors: Floats, rows: Array) -> Search:
-    """A search that scores all of these rows, which must be ascending."""
+    """A search that scores all of these rows. Among equal scores, it prefers those listed first."""
     chosen = rows_of(vectors, rows)
     places = np.full(len(vectors), -1)
     places[rows] = np.arange(len(rows))

@@ -40,7 +40,7 @@ def stored_index(session: Session, items: Vectors) -> Index | None:
         return Index(items.values, matrix(centres["vector"]), cells, centres["probes"][0])
 
     return (
-        session.memo(f"index of {items.table}", [items.table, "run.catalogue"], load)
+        session.memo(f"index of {items.table}", [items.table, "model.items", "features.item_contents"], load)
         if session.is_mounted(cells_table)
         else None
     )

@@ -1,77 +1,105 @@
-"""Keeps a model open on a private copy of the warehouse, so that it blocks no writer."""
+"""Keeps a model open on a private copy of the warehouse, which follows the inbox and blocks no writer."""
 
 import shutil
+import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from threading import Condition
+from threading import Lock
 
 from recsys.models import ModelStore
 from recsys.pipeline import Pipeline, UnmetRuleError
 from recsys.requests import Request, Requests, Terms
 from recsys.warehouse import Session, Warehouse
+from recsys.warehouse.live.folding import fold, position_of
+
+# Folded rows take memory until a checkpoint writes them to the copy's file.
+CHECKPOINT_SECONDS = 30
+
+
+class Copy:
+    """A pipeline on the warehouse as it was copied, and on the inbox's entries up to `position`."""
+
+    def __init__(self, warehouse: Warehouse, name: str | None, share: float, *, warm: bool) -> None:
+        self._warehouse, self.stamp = warehouse, stamp_of(warehouse)
+        self._has_gap, self._checkpointed_at = False, time.monotonic()
+        with ExitStack() as stack:
+            session = stack.enter_context(Session(share))
+            self._folder = stack.enter_context(warehouse.snapshot(session, with_runs=False))
+            model = ModelStore(warehouse.models).load(name).copied_to(session.scratch / "models")
+            self.pipeline, self.position = Pipeline(session, model), position_of(session)
+            session.hold_mounts()
+            _ = self.pipeline.context.retriever
+            if warm:
+                user = session.select("select user_id from features.users where user_key = 1").item()
+                with suppress(UnmetRuleError):
+                    self.pipeline.answer(Requests.of([Request(user)], Terms()))
+            self.totals = self.pipeline.intake.totals
+            # Open files with no name are safe from a cleaner, and keep no erased user on view.
+            shutil.rmtree(model.folder, ignore_errors=True)
+            self.close = weakref.finalize(self, stack.pop_all().close)
+
+    def is_stale(self) -> bool:
+        """Whether only a new copy can be up to date."""
+        # Large queries spill into the temporary folder, which a cleaner of old files may have removed.
+        is_whole = self._folder.is_dir() and self._warehouse.inbox.state().dropped <= self.position
+        return self._has_gap or not is_whole or self.stamp != stamp_of(self._warehouse)
+
+    def catch_up(self) -> None:
+        session, state = self.pipeline.session, self._warehouse.inbox.state()
+        had_gap = self._has_gap or state.dropped > self.position or not self._folder.is_dir()
+        self._folder.mkdir(0o700, parents=True, exist_ok=True)
+        self._has_gap = True  # Unless the fold ends well.
+        folded = fold(session, self._warehouse.inbox, state.last, with_runs=False)
+        self.pipeline.follow(folded.changed)
+        self.position, self.totals = folded.position, self.pipeline.intake.totals
+        self._has_gap = had_gap or bool(folded.faults)
+
+    def tidy(self) -> None:
+        if time.monotonic() > self._checkpointed_at + CHECKPOINT_SECONDS and self._folder.is_dir():
+            self.pipeline.session.db.execute("checkpoint warehouse")
+            self._checkpointed_at = time.monotonic()
 
 
 class OpenModel:
-    """Lends out `size` pipelines. When the warehouse or its models change, `follow` replaces them."""
+    """Lends out its copy to one thread at a time."""
 
-    def __init__(self, warehouse: Warehouse, name: str | None, size: int = 1, *, warm: bool = False) -> None:
-        """`warm` has new pipelines answer a trial request before they take over."""
-        self._warehouse, self._name, self._size, self._warm = warehouse, name, size, warm
-        self._returned = Condition()
-        self.stamp = self.current_stamp()
-        self.pipelines, self.close = self._open()
-        self._idle = list(self.pipelines)
+    def __init__(
+        self, warehouse: Warehouse, name: str | None, share: float = 1, *, warm: bool = False
+    ) -> None:
+        """`warm` has a new pipeline answer a trial request before it takes over."""
+        self._new_copy = lambda: Copy(warehouse, name, share, warm=warm)
+        self._turn, self._reopening = Lock(), Lock()
+        self.copy = self._new_copy()
 
-    def current_stamp(self) -> object:
-        """A value that changes with the warehouse or its models."""
-        return self._warehouse.stamp(), ModelStore(self._warehouse.models).stamp()
+    def close(self) -> None:
+        with self._turn:
+            self.copy.close()
 
     def is_stale(self) -> bool:
-        # Large queries spill into the temporary folders, which a cleaner of old files may have removed.
-        has_folders = all(pipeline.session.scratch.is_dir() for pipeline in self.pipelines)
-        return self.stamp != self.current_stamp() or not has_folders
+        with self._turn:
+            return self.copy.is_stale()
 
-    def follow(self) -> None:
-        """Open new pipelines beside the old ones, which go on serving if that fails."""
-        stamp = self.current_stamp()
-        pipelines, close = self._open()
-        close_earlier, leaving = self.close, self._idle
-        with self._returned:
-            self.stamp, self.pipelines, self.close, self._idle = stamp, pipelines, close, list(pipelines)
-            self._returned.wait_for(lambda: len(leaving) == self._size)
-        close_earlier()
+    def reopen_if_stale(self) -> bool:
+        """Open a new copy beside the old one, which goes on serving until then, or if that fails."""
+        with self._reopening:
+            if not self.is_stale():
+                return False
+            fresh = self._new_copy()
+            with self._turn:
+                earlier, self.copy = self.copy, fresh
+            earlier.close()
+            return True
 
     @contextmanager
-    def borrowed(self) -> Iterator[Pipeline]:
-        """No more threads may borrow at once than there are pipelines."""
-        with self._returned:
-            idle = self._idle
-            pipeline = idle.pop()
-        try:
-            yield pipeline
-        finally:
-            with self._returned:
-                idle.append(pipeline)
-                self._returned.notify()
+    def borrowed(self, position: int) -> Iterator[Copy]:
+        """The copy, once it has the inbox's entries up to this position."""
+        with self._turn:
+            if self.copy.position < position:
+                self.copy.catch_up()
+            yield self.copy
 
-    def _open(self) -> tuple[list[Pipeline], Callable[[], object]]:
-        with ExitStack() as stack:
-            sessions = [stack.enter_context(Session(share=1 / self._size)) for _ in range(self._size)]
-            stack.enter_context(self._warehouse.snapshot(*sessions))
-            model = (
-                ModelStore(self._warehouse.models).load(self._name).copied_to(sessions[0].scratch / "models")
-            )
-            pipelines = [Pipeline(session, model) for session in sessions]
-            for pipeline in pipelines:
-                pipeline.session.hold_mounts()
-                _ = pipeline.context.retriever
-                if self._warm:
-                    user = pipeline.session.select(
-                        "select user_id from features.users where user_key = 1"
-                    ).item()
-                    with suppress(UnmetRuleError):
-                        pipeline.answer(Requests.of([Request(user)], Terms()))
-            # Open files with no name are safe from a cleaner, and keep no erased user on view.
-            shutil.rmtree(model.folder, ignore_errors=True)
-            return pipelines, weakref.finalize(self, stack.pop_all().close)
+
+def stamp_of(warehouse: Warehouse) -> tuple[str, object]:
+    """A value that changes with the models, and with the warehouse other than by its inbox."""
+    return warehouse.base(), ModelStore(warehouse.models).stamp()

@@ -1,43 +1,39 @@
-"""Answers many callers at once, by putting their requests into shared batches."""
+"""Answers many callers at once, by putting their requests into shared batches, and takes their writes."""
 
 import logging
 import time
-from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
-from threading import Condition, Event, Lock, Thread
+from threading import BoundedSemaphore, Event, Thread
 from typing import Any, Self, TypeVar
 
 from recsys.common import one_blas_thread
 from recsys.evaluation.explain import Explanation, explain
 from recsys.pipeline import Pipeline
+from recsys.pipeline.batching import seconds_to_next_change
 from recsys.pipeline.rule_book import filter_of
+from recsys.privacy.erasing import erase
 from recsys.requests import NO_RULES, Likeness, Request, Requests, Rules, Terms, similar_to
-from recsys.serving.open_model import OpenModel
-from recsys.warehouse import RecsysError, Warehouse
-from recsys.warehouse.engine import limits
+from recsys.requests.ids import Id, as_text, several
+from recsys.requests.new_rows import NewRows
+from recsys.serving.arrivals import Arrivals
+from recsys.serving.kept_lists import KEPT_SECONDS, KeptList, KeptLists
+from recsys.serving.open_model import Copy, OpenModel, stamp_of
+from recsys.serving.waiting import MOST_WAITING, Job, Waiting
+from recsys.serving.writes import Writes
+from recsys.warehouse import BusyError, Session, Warehouse
 
 T = TypeVar("T")
 
-# Each has its own copy of the model, and beyond a few they wait for Python's interpreter lock.
-DEFAULT_WORKERS = 2
-MOST_WAITING = 1024
-MOST_IN_BATCH = 256
-# A batch costs little more than one request, so callers who were just answered are given time to ask again.
-GATHER_SECONDS = 0.02
 POLL_SECONDS = 1.0
 # A reload that failed is tried again at the next change, or after this long.
 RETRY_SECONDS = 120.0
 
 log = logging.getLogger("recsys.service")
-
-
-class BusyError(RecsysError):
-    """Too many calls are waiting."""
 
 
 @dataclass(frozen=True)
@@ -56,30 +52,24 @@ class Lists:
     """For each request, its rows of rank, item_id, title, score and sources."""
 
 
-@dataclass(frozen=True, eq=False)
-class _Job:
-    """Some requests with their `k` and rules, or else any other `work`."""
-
-    requests: Sequence[Request] = ()
-    terms: Terms = field(default_factory=Terms)
-    work: Callable[[Pipeline], Any] | None = None
-    answer: Future[Any] = field(default_factory=Future)
-
-
 class Service:
     """Every method may be called from any thread, and returns at once."""
 
-    def __init__(self, warehouse: Warehouse, model: str | None, workers: int | None) -> None:
-        count = workers or min(DEFAULT_WORKERS, limits.threads())
-        self._model = OpenModel(warehouse, model, count, warm=True)
-        self._held = ExitStack()
+    def __init__(self, warehouse: Warehouse, model: str | None, workers: int = 1, share: float = 1) -> None:
+        """Each of the `workers` has a thread and a copy. Together they use this `share` of the limits."""
+        self._warehouse, self._kept = warehouse, KeptLists()
+        self._arrivals, self._waiting = Arrivals(warehouse.inbox), Waiting(workers)
+        self._models = [OpenModel(warehouse, model, share / workers, warm=True) for _ in range(workers)]
+        self._writes = Writes(warehouse, self._current_session)
+        # Events have a thread of their own, so that they never wait behind items or an erasure.
+        self._for_events, self._for_others = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._places_for_writes = BoundedSemaphore(MOST_WAITING)
+        self._held, self._closing = ExitStack(), Event()
         self._held.enter_context(one_blas_thread())
-        self._waiting: deque[_Job] = deque()
-        self._changed, self._gathering = Condition(), Lock()
-        self._in_progress = self._callers = 0
-        self._worker_count, self._closing = count, Event()
+        self._held.enter_context(warehouse.inbox.kept_open())
         self._reload_error: str | None = None
-        self._threads = [Thread(target=job, daemon=True) for job in (self._watch, *[self._work] * count)]
+        self._threads = [Thread(target=self._work, args=[own], daemon=True) for own in self._models]
+        self._threads.append(Thread(target=self._watch, daemon=True))
         for thread in self._threads:
             thread.start()
 
@@ -88,16 +78,26 @@ class Service:
 
     def __exit__(self, *_: object) -> None:
         """Answer what is waiting, then stop."""
-        with self._changed:
-            self._closing.set()
-            self._changed.notify()
+        self._for_events.shutdown()
+        self._for_others.shutdown()
+        self._closing.set()
+        self._waiting.close()
         for thread in self._threads:
             thread.join()
-        self._model.close()
-        self._held.close()
+        for part in (self._writes, *self._models, self._held):
+            part.close()
+        with Session() as session:
+            self._warehouse.deliver(session)
 
     def recommend(self, requests: Sequence[Request], k: int = 20, rules: Rules = NO_RULES) -> Future[Lists]:
-        return self._submit(_Job(requests, Terms(k, rules)))
+        whole = [replace(own, k=k if own.k is None else own.k, rules=rules & own.rules) for own in requests]
+        self._arrivals.poll()
+        position = max(map(self._arrivals.needed_by, whole), default=0)
+        if len(whole) == 1 and (kept := self._kept.get(whole[0], self._models[0].copy.stamp, position)):
+            answer: Future[Lists] = Future()
+            answer.set_result(Lists(kept.model, [kept.items]))
+            return answer
+        return self._waiting.add(Job(position, whole))
 
     def similar(
         self, item: str, by: Likeness = "behaviour", k: int = 20, rules: Rules = NO_RULES
@@ -113,91 +113,94 @@ class Service:
         """Fails if the rules' filters cannot be applied."""
         return self._call(lambda own: own.rules.pools_of([filter_of(rules)]))
 
+    def add_events(self, events: NewRows) -> Future[int]:
+        base, _ = self._models[0].copy.stamp
+        return self._write(self._for_events, lambda: self._writes.add_events(events, base))
+
+    def update_items(self, items: NewRows) -> Future[dict[str, int]]:
+        return self._write(self._for_others, lambda: self._writes.update_items(items))
+
+    def remove_users(self, users: Sequence[Id]) -> Future[None]:
+        def erase_and_reopen() -> None:
+            try:
+                erase(self._warehouse, list(dict.fromkeys(map(as_text, several(users)))))
+            finally:
+                for model in self._models:
+                    model.reopen_if_stale()
+
+        return self._write(self._for_others, erase_and_reopen)
+
     def health(self) -> Health:
-        served = self._model.pipelines[0]
-        summary = served.intake.summary
-        return Health(served.model.name, summary["events"], summary["last_at"], self._reload_error)
+        served = self._models[0].copy
+        totals = served.totals
+        return Health(served.pipeline.model.name, totals["events"], totals["last_at"], self._reload_error)
+
+    @contextmanager
+    def _current_session(self) -> Iterator[Session]:
+        with self._models[0].borrowed(self._arrivals.poll()) as copy:
+            yield copy.pipeline.session
+
+    def _write(self, executor: ThreadPoolExecutor, write: Callable[[], T]) -> Future[T]:
+        if not self._places_for_writes.acquire(blocking=False):
+            raise BusyError(f"{MOST_WAITING} writes are waiting. Try again shortly.")
+        answer = executor.submit(write)
+        answer.add_done_callback(lambda _: self._places_for_writes.release())
+        return answer
+
+    def _call(self, work: Callable[[Pipeline], T]) -> Future[T]:
+        return self._waiting.add(Job(self._arrivals.poll(), work=work))
 
     def _watch(self) -> None:
         failed_stamp, retry_at = None, 0.0
         while not self._closing.wait(POLL_SECONDS):
             try:
-                stamp = self._model.current_stamp()
-                if self._model.is_stale() and (stamp != failed_stamp or time.monotonic() > retry_at):
+                self._warehouse.dispatch_courier()
+                self._kept.prune()
+                stamp = stamp_of(self._warehouse)
+                if stamp != failed_stamp or time.monotonic() > retry_at:
                     failed_stamp, retry_at = stamp, time.monotonic() + RETRY_SECONDS
-                    self._model.follow()
+                    reopened = [model.reopen_if_stale() for model in self._models]
                     failed_stamp, self._reload_error, health = None, None, self.health()
-                    log.info("Now serving %s on %s events", health.model, f"{health.events:,}")
-            except Exception as error:  # noqa: BLE001 (the earlier pipelines go on serving)
+                    if any(reopened):
+                        log.info("Now serving %s on %s events", health.model, f"{health.events:,}")
+                for model in self._models:
+                    with model.borrowed(self._arrivals.poll()) as copy:
+                        copy.tidy()
+            except Exception as error:  # noqa: BLE001 (the earlier copies go on serving)
                 if str(error) != self._reload_error:
                     log.warning("Still serving the earlier events and model: %s", error)
                 self._reload_error = str(error)
 
-    def _call(self, work: Callable[[Pipeline], T]) -> Future[T]:
-        return self._submit(_Job(work=work))
-
-    def _submit(self, job: _Job) -> Future[Any]:
-        with self._changed:
-            if self._closing.is_set():
-                raise RecsysError("The service is closed.")
-            if len(self._waiting) >= MOST_WAITING:
-                raise BusyError(f"{MOST_WAITING} calls are waiting. Try again shortly.")
-            self._waiting.append(job)
-            self._changed.notify()
-        return job.answer
-
-    def _work(self) -> None:
-        while jobs := self._gather():
-            with self._model.borrowed() as pipeline:
-                wanted = [job for job in jobs if job.answer.set_running_or_notify_cancel()]
-                outcomes = _outcomes(pipeline, wanted) if wanted else []
-            with self._changed:
-                self._callers = self._in_progress + len(self._waiting)
-                self._in_progress -= len(jobs)
+    def _work(self, model: OpenModel) -> None:
+        while jobs := self._waiting.gather():
+            wanted = [job for job in jobs if job.answer.set_running_or_notify_cancel()]
+            outcomes = self._outcomes(model, wanted) if wanted else []
+            self._waiting.finish(jobs)
             for job, outcome in zip(wanted, outcomes, strict=True):
                 settle = job.answer.set_exception if isinstance(outcome, Exception) else job.answer.set_result
                 settle(outcome)
 
-    def _gather(self) -> list[_Job]:
-        """The oldest job, and this worker's share of those that can join its batch. Empty once closed."""
-        with self._gathering, self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._closing.is_set())
-            if not self._waiting:
-                return []
-            share = -(-max(self._callers, self._in_progress + len(self._waiting)) // self._worker_count)
-            self._changed.wait_for(lambda: len(self._waiting) >= share, GATHER_SECONDS)
-            jobs = [self._waiting.popleft()]
-            room = 0 if jobs[0].work else MOST_IN_BATCH - len(jobs[0].requests)
-            for job in list(self._waiting):
-                if len(jobs) < share and 0 < len(job.requests) <= room:
-                    self._waiting.remove(job)
-                    jobs.append(job)
-                    room -= len(job.requests)
-            self._in_progress += len(jobs)
-            return jobs
+    def _outcomes(self, model: OpenModel, jobs: list[Job]) -> list[Any]:
+        """Each job's answer, or its error."""
+        try:
+            with model.borrowed(max(job.position for job in jobs)) as copy:
+                return [jobs[0].work(copy.pipeline)] if jobs[0].work else self._lists(copy, jobs)
+        except BaseException as error:  # noqa: BLE001 (a Polars panic is no Exception, and must not end the worker)
+            if len(jobs) == 1:
+                return [error if isinstance(error, Exception) else RuntimeError(repr(error))]
+        # One bad request must not fail the others.
+        return self._outcomes(model, jobs[: len(jobs) // 2]) + self._outcomes(model, jobs[len(jobs) // 2 :])
 
-
-def _outcomes(pipeline: Pipeline, jobs: list[_Job]) -> list[Any]:
-    """Each job's answer, or its error."""
-    try:
-        return [jobs[0].work(pipeline)] if jobs[0].work else _lists(pipeline, jobs)
-    except BaseException as error:  # noqa: BLE001 (a Polars panic is no Exception, and must not end the worker)
-        if len(jobs) == 1:
-            return [error if isinstance(error, Exception) else RuntimeError(repr(error))]
-    # One bad request must not fail the others.
-    return _outcomes(pipeline, jobs[: len(jobs) // 2]) + _outcomes(pipeline, jobs[len(jobs) // 2 :])
-
-
-def _lists(pipeline: Pipeline, jobs: list[_Job]) -> list[Lists]:
-    requests = [
-        replace(
-            request, k=job.terms.k if request.k is None else request.k, rules=job.terms.rules & request.rules
-        )
-        for job in jobs
-        for request in job.requests
-    ]
-    by_number = (
-        pipeline.answer(Requests.of(requests, Terms())).drop("user_id").rows_by_key("request_id", named=True)
-    )
-    lists = (by_number.get(str(number + 1), []) for number in range(len(requests)))
-    return [Lists(pipeline.model.name, list(islice(lists, len(job.requests)))) for job in jobs]
+    def _lists(self, copy: Copy, jobs: list[Job]) -> list[Lists]:
+        pipeline, requests = copy.pipeline, [request for job in jobs for request in job.requests]
+        # A list must not outlive the availability of its items.
+        expires_at = time.monotonic() + min(KEPT_SECONDS, seconds_to_next_change(pipeline.session))
+        rows = pipeline.answer(Requests.of(requests, Terms())).drop("user_id")
+        by_number = rows.rows_by_key("request_id", named=True)
+        lists = (by_number.get(str(number + 1), []) for number in range(len(requests)))
+        answers = [Lists(pipeline.model.name, list(islice(lists, len(job.requests)))) for job in jobs]
+        for job, answer in zip(jobs, answers, strict=True):
+            if len(job.requests) == 1:
+                kept = KeptList(answer.model, answer.lists[0], copy.stamp, copy.position, expires_at)
+                self._kept.put(job.requests[0], kept)
+        return answers

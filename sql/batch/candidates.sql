@@ -20,6 +20,7 @@ with pairs as (
 select
     (row_number() over (order by pairs.request, pairs.rank, pairs.item_key) - 1)::integer as candidate,
     pairs.*,
+    catalogue.item_order,
     catalogue.item_code,
     catalogue.first_seq,
     catalogue.first_vote,

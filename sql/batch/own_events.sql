@@ -2,5 +2,5 @@
 -- fractional `seq`, which puts it between stored ones.
 create or replace table batch.own_events (
     request integer, item_key integer, seq double, occurred_at timestamp, rating double, liked boolean,
-    worth float, in_cart boolean
+    worth float, value double, in_cart boolean
 );

@@ -6,7 +6,7 @@ select
     candidates.source_bits,
     candidates.rank as merged_rank,
     scores.score,
-    row_number() over (partition by candidates.request order by scores.score desc, candidates.item_key asc)
+    row_number() over (partition by candidates.request order by scores.score desc, candidates.item_order asc)
         as ranked_rank
 from batch.candidates
 inner join batch.scores using (candidate)

@@ -5,10 +5,10 @@ select
     proposals.score::float as score,
     proposals.part as channel_index,
     row_number() over (
-        partition by request, proposals.part order by proposals.score::float desc, item_key asc
+        partition by request, proposals.part order by proposals.score::float desc, offered.item_order asc
     ) as rank
 from batch.proposals
 inner join batch.members using (request)
-semi join moment.offered using (pool, item_key)
+inner join moment.offered using (pool, item_key)
 anti join batch.excluded using (request, item_key)
 qualify rank <= members.quotas[proposals.part + 1];

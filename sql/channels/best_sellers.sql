@@ -7,7 +7,7 @@ with charts as (
         activity.item_key,
         activity.sales,
         row_number() over (
-            partition by offered.pool, activity.tick order by activity.sales desc, activity.item_key asc
+            partition by offered.pool, activity.tick order by activity.sales desc, offered.item_order asc
         ) as place
     from moment.activity
     inner join moment.offered using (item_key)

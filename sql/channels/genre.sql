@@ -9,6 +9,7 @@ listed as (
     select
         offered.pool,
         offered.item_key,
+        offered.item_order,
         offered.liked_count,
         genre_sets.genres,
         dense_rank() over (order by offered.pool, genre_sets.genres) as genre_set

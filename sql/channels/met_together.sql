@@ -17,7 +17,5 @@ with seeds as (
 select seeds.request, steps.item_key, sum(steps.weight * 60 // seeds.recency) / 720 as score
 from seeds
 inner join moment.steps on seeds.item_key = steps.seed_key and seeds.span = steps.span
-where
-    steps.votes > seeds.last_vote - list_max($recall_windows)
-    and features.visible(steps.seq, steps.split_order, seeds.last_seq, $last_split)
+where steps.votes > seeds.last_vote - list_max($recall_windows) and steps.seq <= seeds.last_seq
 group by seeds.request, steps.item_key;

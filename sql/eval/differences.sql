@@ -22,7 +22,7 @@ create or replace macro eval.differences(run_a, run_b) as table
             unnest([
                 case when 'recommend' in (a.kind, b.kind) then 'one of them is not an evaluation' end,
                 case
-                    when a.fingerprint != b.fingerprint
+                    when meta.fingerprint_of(a.fingerprint) != meta.fingerprint_of(b.fingerprint)
                         then 'they were made on different events or splits'
                 end,
                 case

@@ -1,7 +1,8 @@
 -- One row per window, tick and item: its votes (see features.timeline) among the log's `size` latest.
 -- Windows count votes, not hours, so they follow the log's pace. `ticks` has `size`, `step` and `tick`: a
--- window that ends at the vote tick * step. `first_vote` and `last_seq` bound the part of the log to read.
-create or replace macro features.activity_of(ticks, first_vote, last_seq, last_split) as table
+-- window that ends at the vote tick * step. `first_vote` and `last_seq` bound the part of the log to read,
+-- and the events whose `seq` is in the table `hidden` do not count.
+create or replace macro features.activity_of(ticks, first_vote, last_seq, hidden) as table
     with blocks as (
         select
             windows.size,
@@ -16,10 +17,8 @@ create or replace macro features.activity_of(ticks, first_vote, last_seq, last_s
             select size, step, min(tick) * step - size as first_read from query_table(ticks)
             group by size, step
         ) as windows on timeline.votes > windows.first_read
-        where
-            timeline.is_vote
-            and timeline.votes > first_vote
-            and features.visible(timeline.seq, timeline.split_order, last_seq, last_split)
+        anti join query_table(hidden) using (seq)
+        where timeline.is_vote and timeline.votes > first_vote and timeline.seq <= last_seq
         group by all
     ),
 

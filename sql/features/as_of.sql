@@ -34,7 +34,7 @@ create or replace macro features.as_of(pairs) as table
             count(*) over so_far as events,
             count_if(liked) over so_far as likes,
             avg(rating) over so_far as mean_rating
-        from features.events
+        from features.histories
         semi join cursors using (user_key)
         where worth != 0
         window so_far as (partition by user_key order by seq)
@@ -49,7 +49,7 @@ create or replace macro features.as_of(pairs) as table
             count(*) over so_far as events,
             count_if(liked) over so_far as likes,
             avg(rating) over so_far as mean_rating
-        from features.events
+        from features.histories
         semi join cursors using (item_key)
         where worth != 0
         window so_far as (partition by item_key order by seq)
@@ -57,7 +57,7 @@ create or replace macro features.as_of(pairs) as table
 
     pair_states as (
         select user_key, item_key, seq, occurred_at, rating, count(*) over so_far as events
-        from features.events
+        from features.histories
         semi join cursors using (user_key, item_key)
         where worth != 0
         window so_far as (partition by user_key, item_key order by seq)

@@ -1,6 +1,4 @@
--- One row per item and split: the item's first event in that split, and the log's votes up to it.
-create or replace table features.debuts as
-select item_key, split_order, min(seq) as first_seq, min(occurred_at) as first_at, min(votes) as first_vote
-from features.timeline
-group by item_key, split_order
-order by item_key, split_order;
+-- One row per item that a user has met: its first event, and the log's votes up to it.
+create or replace table features.debuts (
+    item_key integer, first_seq integer, first_at timestamp, first_vote integer
+);

@@ -1,9 +1,8 @@
--- One row per request and event of its user that it can see.
--- `requests` names a table with `request`, `user_key`, `last_seq` and `last_split`.
+-- One row per request and event of its user up to its cursor, other than an impression.
+-- `requests` names a table with `request`, `user_key` and `last_seq`.
 create or replace macro features.history_of(requests) as table
     select
         asked.request,
-        asked.last_seq,
         events.item_key,
         events.seq,
         events.occurred_at,
@@ -12,5 +11,5 @@ create or replace macro features.history_of(requests) as table
         events.worth,
         events.value
     from query_table(requests) as asked
-    inner join features.events using (user_key)
-    where features.visible(events.seq, events.split_order, asked.last_seq, asked.last_split);
+    inner join features.histories as events using (user_key)
+    where events.seq <= asked.last_seq and events.worth != 0;

@@ -3,7 +3,9 @@
 create or replace macro features.session_events_of(requests) as table
     select asked.request, events.*
     from query_table(requests) as asked
-    inner join features.events using (session_id)
+    inner join features.histories as events using (session_id)
+    inner join features.users on events.user_key = users.user_key
     where
-        events.user_id != asked.user_id
-        and raw.visitor_id(asked.session_id) in (events.user_id, asked.user_id);
+        events.worth != 0
+        and users.user_id != asked.user_id
+        and raw.visitor_id(asked.session_id) in (users.user_id, asked.user_id);

@@ -1,8 +1,9 @@
 -- One row per user, with the last place in the log before the user's label window: the events kept back to
 -- label ranking lists. It is the end of each user's events, or of the whole log.
 with permitted as not materialized (
-    select user_key, seq, occurred_at from features.events
-    where split_order <= $learned_split
+    select user_key, seq, occurred_at from features.histories
+    inner join fit.learned_ends using (user_key)
+    where histories.worth != 0 and histories.seq <= learned_ends.learned_seq
 ),
 
 whole_log as not materialized (
@@ -23,10 +24,9 @@ user_cuts as (
 )
 
 select
-    users.user_key,
+    learned_ends.*,
     coalesce(
-        user_cuts.seq, (select clock.last_seq from features.clock semi join log_cut using (occurred_at))
-    ) as last_seq,
-    $learned_split as last_split
-from features.users
+        user_cuts.seq, (select max(timeline.seq) from features.timeline semi join log_cut using (occurred_at))
+    ) as last_seq
+from fit.learned_ends
 left join user_cuts using (user_key);

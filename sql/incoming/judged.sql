@@ -61,7 +61,8 @@ select
             then 'id rounded by a spreadsheet'
         when time_text is null then 'missing time'
         when occurred_at is null and incoming.with_offset(time_text) is null then 'ambiguous time zone'
-        when occurred_at::date = '1900-01-01' then 'placeholder time'
+        when occurred_at::date = '1900-01-01' or ($has_real_dates and incoming.is_epoch(occurred_at))
+            then 'placeholder time'
         when occurred_at is null or occurred_at < '1900-01-01'::timestamp then 'unreadable time'
         -- A local time without its zone can be up to 14 hours ahead of UTC.
         when occurred_at > timezone('UTC', current_timestamp) + interval 14 hour then 'time in the future'

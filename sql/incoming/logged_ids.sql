@@ -3,4 +3,4 @@ select 'user' as entity, user_id as id from incoming.events
 union
 select 'item' as entity, item_id as id from incoming.events
 union
-select entity, id from incoming.stored_ids;
+select entity, id from incoming.known_ids;

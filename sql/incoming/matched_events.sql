@@ -1,7 +1,7 @@
 -- One row per event of the table `our_table` that `their_table` has too, with its `position`.
 -- Copies count: the third of three identical rows is matched only if the other table has three as well.
 -- An order or a quantity tells events apart where both sides give one. So do an event's id and type, if
--- `by_kind` is true. This is a macro because it runs in a transaction, which cannot write scratch tables.
+-- `by_kind` is true.
 create or replace macro incoming.matched_events(our_table, their_table, by_kind) as table
     with both_sides as (
         select ours.*, true as is_ours

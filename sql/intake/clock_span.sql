@@ -3,8 +3,8 @@ select * from features.clock
 where occurred_at between $earliest and $latest
 union all
 (
-    select * from features.clock
+    select occurred_at, seq as last_seq from features.timeline
     where occurred_at < $earliest
-    order by occurred_at desc
+    order by seq desc
     limit 1
 );

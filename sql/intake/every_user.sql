@@ -2,4 +2,4 @@
 select user_id as request_id, user_id, null::timestamp as as_of
 from features.users
 qualify not is_session or bool_and(is_session) over ()
-order by user_key;
+order by features.natural_order(user_id);

@@ -4,6 +4,7 @@ with timed as (
     select
         given.* replace (coalesce(given.occurred_at, requests.as_of) as occurred_at),
         given.occurred_at as given_at,
+        null::double as value,
         requests.request,
         requests.user_key,
         items.item_key
@@ -17,7 +18,7 @@ stored as (
     select *, max(seq) over (partition by request, occurred_at) as last_seq
     from (
         select asked.request, events.item_key, events.occurred_at, events.seq
-        from features.events
+        from features.histories as events
         inner join (select distinct request, user_key from timed) as asked using (user_key)
         where events.worth != 0
         union all

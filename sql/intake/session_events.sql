@@ -7,7 +7,9 @@ select
     events.rating,
     events.liked,
     events.worth,
+    events.value,
     false as in_cart
 from features.session_events_of('intake.located') as events
 inner join intake.located using (request)
-where features.visible(events.seq, events.split_order, located.own_last_seq, $last_split);
+anti join run.hidden using (seq)
+where events.seq <= located.own_last_seq;

@@ -3,3 +3,5 @@ delete from raw.events;
 delete from raw.logged_titles;
 delete from raw.rejected_events;
 delete from meta.sources;
+delete from meta.attributes;
+delete from meta.log;

@@ -10,5 +10,5 @@ select
     $kind as kind,
     $protocol as protocol,
     $fingerprint as fingerprint,
-    timezone('UTC', current_timestamp) as created_at
+    $created_at as created_at
 from stages.last_run;

@@ -1,13 +1,13 @@
 -- Rejects the times that only the whole log shows to be placeholders, then lists every rejected row.
--- A log may count seconds from 0, but among real dates the start of 1970 stands for a missing time.
+-- A log may count seconds from 0.
 update incoming.judged set outcome = 'rejected', reason = 'placeholder time'
 where
     outcome = 'kept'
-    and occurred_at between '1969-12-31' and '1970-01-02'
-    and ($has_real_dates or exists (
+    and incoming.is_epoch(occurred_at)
+    and exists (
         select 1 from incoming.judged as other
         where other.outcome = 'kept' and other.occurred_at >= '1980-01-01'
-    ));
+    );
 
 delete from incoming.rows;
 

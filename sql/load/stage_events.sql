@@ -1,21 +1,5 @@
--- Keeps the valid rows as events. Their position is by file, then by row.
-insert into incoming.events
-select
-    row_number() over (order by file_number, row_place) as position,
-    file_number,
-    user_text,
-    item_text,
-    rating,
-    occurred_at,
-    event_type,
-    case when not incoming.may_be_no_value(event_id_text) then event_id_text end as event_id,
-    coalesce(quantity <= 0, false) as is_return,
-    case when not incoming.may_be_no_value(order_text) then order_text end as order_id,
-    quantity,
-    session_text as session_id,
-    amount * if(is_unit_price, coalesce(quantity, 1), 1) as value
-from incoming.judged
-where outcome = 'kept';
+-- Keeps the valid rows as events.
+insert into incoming.events by name select * from incoming.kept_of('incoming.judged');
 
 -- This frees its memory.
 drop table incoming.judged;

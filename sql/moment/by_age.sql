@@ -3,6 +3,6 @@ select
     pool,
     item_key,
     dated_at,
-    row_number() over (partition by pool order by dated_at desc nulls last, item_key asc) as place
+    row_number() over (partition by pool order by dated_at desc nulls last, item_order asc) as place
 from moment.offered
 order by place;

@@ -8,7 +8,7 @@ select
     activity.likes / pow(activity.size, 0.75) as score,
     row_number() over (
         partition by offered.pool, activity.size, activity.tick
-        order by activity.likes desc, activity.item_key asc
+        order by activity.likes desc, offered.item_order asc
     ) as place
 from moment.activity
 inner join moment.offered using (item_key)

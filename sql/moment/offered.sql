@@ -4,6 +4,7 @@ with spans as (
     select
         pool,
         item_key,
+        item_order,
         item_code,
         liked_count,
         coalesce(available_from, if(is_listed, null, first_at)) as dated_at,
@@ -13,6 +14,6 @@ with spans as (
     from moment.permitted
 )
 
-select *, from_time <= $first_time and until_time >= $last_time and from_seq <= $min_seq as throughout
+select *, from_time <= $first_time and until_time >= $last_time and from_seq <= $min_debut as throughout
 from spans
-where from_time <= $last_time and until_time >= $first_time and from_seq <= $max_seq;
+where from_time <= $last_time and until_time >= $first_time and from_seq <= $max_debut;

@@ -15,4 +15,7 @@ select pools.pool, catalogue.* exclude (item_id, title)
 from run.catalogue
 cross join moment.pools
 left join hits using (pool, item_key)
-where coalesce(hits.conditions_met, 0) = pools.conditions and hits.is_barred is not true;
+where
+    coalesce(hits.conditions_met, 0) = pools.conditions
+    and hits.is_barred is not true
+    and not catalogue.is_withdrawn;

@@ -4,11 +4,11 @@ with steps as (
     select
         votes,
         seq,
-        split_order,
         item_key,
         unnest([previous_key_1, previous_key_2, previous_key_3]) as previous_key,
         unnest([6, 4, 2]) as weight
     from features.timeline
+    anti join run.hidden using (seq)
     where is_vote and votes > $min_vote - list_max($recall_windows) and seq <= $max_seq
 )
 
@@ -16,7 +16,6 @@ select
     votes,
     seq,
     votes // list_max($recall_windows) as span,
-    split_order,
     unnest([previous_key, item_key]) as seed_key,
     unnest([item_key, previous_key]) as item_key,
     unnest([2 * weight, weight]) as weight

@@ -14,3 +14,4 @@ alter table raw.events add column if not exists order_id varchar;
 alter table raw.events add column if not exists quantity double;
 alter table raw.events add column if not exists session_id varchar;
 alter table raw.events add column if not exists value double;
+alter table raw.events add column if not exists recommendation_id varchar;

@@ -2,11 +2,11 @@
 -- twice as many.
 select entity, (2 ** floor(log2(events)))::bigint as at_least, count(*) as members
 from (
-    select 'users' as entity, count(*) as events from features.events
+    select 'users' as entity, count(*) as events from features.histories
     where worth != 0
     group by user_key
     union all
-    select 'items' as entity, count(*) as events from features.events
+    select 'items' as entity, count(*) as events from features.histories
     where worth != 0
     group by item_key
 )

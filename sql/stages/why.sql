@@ -26,9 +26,10 @@ create or replace macro stages.why(run, asked_id) as table
             false as in_cart,
             lag(events.occurred_at) over (order by events.seq) as previous_at
         from (
-            select 0 as request, * from features.events semi join asked using (user_id)
-            union all
-            select * from features.session_events_of('asked')
+            select 0 as request, * from features.events
+            where
+                events.user_id in (select asked.user_id from asked)
+                or events.seq in (select shared.seq from features.session_events_of('asked') as shared)
         ) as events
         inner join asked as cursors using (request)
         where events.occurred_at <= cursors.as_of and events.split_order <= cursors.last_split

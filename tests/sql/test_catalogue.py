@@ -32,5 +32,5 @@ def test_every_relation_can_be_read(tiny):
 
 
 def test_macros_take_an_analysts_own_table(tiny):
-    asked = "select 1 as request, 1 as user_key, 99 as last_seq, 1 as last_split, 4 as entity_key"
+    asked = "select 1 as request, 1 as user_key, 99 as last_seq, 4 as entity_key"
     assert {call: len(rows(tiny, f"with asked as ({asked}) from {call}")) for call in CALLS} == CALLS

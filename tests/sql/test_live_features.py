@@ -53,7 +53,7 @@ def test_no_pair_is_in_two_splits(log):
 def test_a_new_rating_counts_from_its_own_time(tmp_path):
     events = [(1, 1, rating, START + second) for second, rating in enumerate([5, 1, 4])]
     query = """
-        with asked (request, user_key, last_seq, last_split) as (select range, 1, range, 4 from range(4)),
+        with asked (request, user_key, last_seq) as (select range, 1, range from range(4)),
         history as (from features.history_of('asked'))
         select request, liked from features.seen_of('history') order by request
     """
@@ -65,9 +65,9 @@ def test_activity_matches_the_reference(log):
     warehouse, events = log
     query = f"""
         with asked as (select unnest({CURSORS}) as last_seq),
-        ticks as (from features.ticks_of('asked', {WINDOWS}))
+        ticks as (from features.ticks_of('asked', {WINDOWS})), hidden as (select 0 as seq)
         select last_seq, size, item_id::int, events, likes
-        from features.activity_of('ticks', 0, 300, 4)
+        from features.activity_of('ticks', 0, 300, 'hidden')
         join ticks using (size, tick) join features.items using (item_key)
     """
     assert sorted(rows(warehouse, query)) == sorted(

@@ -2,9 +2,11 @@
 
 import glob
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import duckdb
 
@@ -16,8 +18,7 @@ from recsys.warehouse.errors import RecsysError
 MEMORY_SHARE = 0.5
 LEAST_BYTES = 5e8
 # These optimisers keep a query from reading whole tables. On few rows, the others cost more than they save.
-ESSENTIAL_OPTIMISERS = [
-    "build_side_probe_side",
+SCAN_OPTIMISERS = (
     "cte_inlining",
     "expression_rewriter",
     "filter_pushdown",
@@ -25,7 +26,8 @@ ESSENTIAL_OPTIMISERS = [
     "row_group_pruner",
     "top_n",
     "unused_columns",
-]
+)
+ESSENTIAL_OPTIMISERS = (*SCAN_OPTIMISERS, "build_side_probe_side")
 
 
 def literal(text: str | Path) -> str:
@@ -37,6 +39,12 @@ def parquet_scan(files: Iterable[Path]) -> str:
     """SQL that reads just these files: a `*` in a path is no pattern, and a `k=v` no column."""
     paths = ", ".join(literal(glob.escape(str(file))) for file in files)
     return f"read_parquet([{paths}], hive_partitioning = false)"
+
+
+def records(result: duckdb.DuckDBPyConnection) -> list[dict[str, Any]]:
+    """A few rows as plain values, which is quicker than a frame."""
+    names = [name for name, *_ in result.description]
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
 class Connection:
@@ -72,9 +80,47 @@ class Connection:
     def plan_lightly(self, lightly: bool) -> None:
         """Say whether the statements that follow work on so few rows that planning is most of their cost."""
         if lightly != self._plans_lightly:
-            spared = self.db.execute(
-                "select string_agg(name) from duckdb_optimizers() where name not in ?", [ESSENTIAL_OPTIMISERS]
-            ).fetchall()[0][0]
-            self.db.execute(f"set disabled_optimizers = {literal(spared if lightly else '')}")
+            self._use_optimisers(ESSENTIAL_OPTIMISERS if lightly else None)
             self.db.execute(f"set threads = {1 if lightly else self.threads}")
             self._plans_lightly = lightly
+
+    @contextmanager
+    def joining_as_written(self, wanted: bool = True) -> Iterator[None]:
+        """Hash the right side of each join. DuckDB cannot tell how few rows the end of a long table has."""
+        self._use_optimisers(SCAN_OPTIMISERS if wanted else None)
+        try:
+            yield
+        finally:
+            # A failed transaction refuses every statement, so `transaction` does this again.
+            with suppress(duckdb.Error):
+                self._restore_optimisers()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All of the block's writes land, or none. They can go to one database, and to temporary tables."""
+        self.db.begin()
+        try:
+            yield
+        except BaseException:
+            self.db.rollback()
+            self._restore_optimisers()
+            raise
+        self.db.commit()
+
+    def drop_temporary_tables(self) -> None:
+        """They would hide a user's own tables of the same names."""
+        for (name,) in self.db.execute("select table_name from duckdb_tables() where temporary").fetchall():
+            self.db.execute(f"drop table temp.main.{name}")
+
+    def _restore_optimisers(self) -> None:
+        self._use_optimisers(ESSENTIAL_OPTIMISERS if self._plans_lightly else None)
+
+    def _use_optimisers(self, chosen: tuple[str, ...] | None) -> None:
+        self.db.execute(f"set disabled_optimizers = {literal(_all_but(chosen) if chosen else '')}")
+
+
+@cache
+def _all_but(optimisers: tuple[str, ...]) -> str:
+    with duckdb.connect(config={"threads": 1}) as db:
+        query = "select string_agg(name) from duckdb_optimizers() where name not in ?"
+        return str(db.execute(query, [list(optimisers)]).fetchall()[0][0])

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, TypeVar, cast
 import duckdb
 import polars as pl
 
-from recsys.warehouse.engine.connection import Connection
+from recsys.warehouse.engine.connection import Connection, records
 from recsys.warehouse.engine.scripts import (
     QUERY_FOLDERS,
     SCRATCH_SCHEMAS,
@@ -66,6 +66,18 @@ class Session(Connection):
             if schema_of(table) in SCRATCH_SCHEMAS:
                 self._mark_supplied(table)
 
+    def execute(self, script: str, /, **arguments: object) -> duckdb.DuckDBPyConnection:
+        """Run a script, to fetch the result of its last statement."""
+        return self._execute(self._prepared(script)[0].code, arguments)
+
+    def first(self, script: str, /, **arguments: object) -> dict[str, Any]:
+        """A query's first row."""
+        return records(self.execute(script, **arguments))[0]
+
+    def count(self, script: str, /, **arguments: object) -> int:
+        """Run a script, and return how many rows its last statement changed."""
+        return int(self.execute(script, **arguments).fetchall()[0][0])
+
     def relation(self, script: str, /, **arguments: object) -> duckdb.DuckDBPyRelation:
         """A query, given by name or as text, to be read or streamed."""
         (statement,) = self._parsed(self._prepared(script)[0].code)
@@ -76,7 +88,7 @@ class Session(Connection):
 
     def arrays(self, script: str, /, **arguments: object) -> dict[str, Any]:
         """A query's columns as NumPy arrays, masked where they have nulls."""
-        return self._execute(self._prepared(script)[0].code, arguments).fetchnumpy()
+        return self.execute(script, **arguments).fetchnumpy()
 
     def select(self, sql: str, *values: object) -> pl.DataFrame:
         """The rows of a one-line query with a `?` for each value."""
@@ -106,9 +118,10 @@ class Session(Connection):
         if schema_of(table) == "batch":
             self.memo(f"rows of {table}", [table], lambda: rows)
 
-    def empty(self, table: str) -> None:
-        """Take back what was supplied for a table."""
-        self._forget(table)
+    def outdate(self, *tables: str) -> None:
+        """Take back what was supplied for these tables, or say that they changed in the warehouse."""
+        for table in tables:
+            self._forget(table)
 
     def define(self, table: str, query: str, frame: pl.DataFrame | None = None, kind: str = "table") -> None:
         """Supply a table or view whose columns depend on the input. `query` may read `recsys_supplied`."""
@@ -166,6 +179,11 @@ class Session(Connection):
             if schema_of(table) == schema:
                 self._mounts.pop(table, None)
                 self._forget(table)
+
+    def reset(self, schema: str) -> None:
+        """Empty a scratch schema, and free its memory."""
+        self.clear(schema)
+        self.db.execute(f"detach {schema}; attach ':memory:' as {schema}")
 
     def built(self, schema: str) -> list[str]:
         return sorted(table for table in self._made_from if schema_of(table) == schema)

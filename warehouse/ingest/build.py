@@ -1,24 +1,29 @@
-"""Loads sources into the warehouse and rebuilds the features, all or nothing."""
+"""Loads sources into the warehouse, all or nothing: as a new log, or as an addition to the stored one."""
 
 import json
 from collections.abc import Mapping
-from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace as with_fields
 from typing import Any
 
-from recsys.warehouse import RecsysError, Session, Source, SourceOptions, scripts
+from recsys.warehouse import RecsysError, Session, Source, SourceOptions
 from recsys.warehouse.erasure import drop_erased
+from recsys.warehouse.features import rebuild
 from recsys.warehouse.ingest.matching import check_matches
 from recsys.warehouse.ingest.readers.spelling import respell_load
 from recsys.warehouse.ingest.rebuilding import clear
 from recsys.warehouse.ingest.staging import Staged, settled_genre, stage
 from recsys.warehouse.ingest.stored_log import StoredLog
-from recsys.warehouse.ingest.validation import validate
-from recsys.warehouse.store import Warehouse, install
+from recsys.warehouse.ingest.validation import validate, validate_addition
+from recsys.warehouse.live.entries import post_load
+from recsys.warehouse.schema import install
+from recsys.warehouse.store import Warehouse
+from recsys.warehouse.storing import Load, store
 
 LEFT_OUT = ("filtered", "ignored", "rejected", "total", "erased")
 # An event's place in the log is a 32-bit integer.
 MOST_EVENTS = 2_000_000_000
+Account = dict[str, Any]
+_PARTS = ("events", "titles", "rejected")
 
 
 def build_features(
@@ -30,7 +35,7 @@ def build_features(
     options: Mapping[str, object] | None = None,
     append: bool = False,
     replace: bool = False,
-) -> dict[str, Any]:
+) -> Account:
     """Store a log, or add to the stored one. Returns `features.summary` with an account of the load."""
     entity_sources = {name: given for name, given in (("item", items), ("user", users)) if given is not None}
     if append and replace:
@@ -39,41 +44,84 @@ def build_features(
         raise RecsysError("Name a SOURCE of events, or pass --append with --items, --users or new rules.")
     chosen = SourceOptions.parse(options or {})
     with Session() as session:
-        continued = None
-        if append:
-            with warehouse.reading(session):
-                continued = StoredLog.read(session)
-                session.run("load.note_stored_ids")
-        if continued and source is not None:
-            continued.require_same_judgement(chosen)
-        staged = stage(session, source, entity_sources, chosen, continued)
         if not append:
-            _require_events(staged)
-        with warehouse.reading(session) if append else nullcontext():
-            respell_load(session, staged.entity_files, append=append)
-        staged.notices += check_matches(session, staged.entity_files, append=append)
-        before = session.query("load.staged_sizes").row(0, named=True)
-        # The transaction can write only to the warehouse, so the scratch that it reads is built first.
-        for name in scripts()["load.add_events"].references:
-            session.need(name)
-        with warehouse.writing(session, create=not append):
-            _leave_out_erased(session, staged, before)
-            stored = StoredLog.read(session)
-            if append and stored != continued:
-                raise RecsysError("Another build changed the warehouse's options meanwhile. Run this again.")
-            if not append:
-                _require_events(staged)
-            if stored and not append and clear(session, staged, stored, entity_sources, replace=replace):
-                staged.is_strict &= stored.is_strict
-            genre = settled_genre(staged)
-            counts = _store(session, staged)
-            _describe(session, staged, genre, continued)
-            install(session, ["raw", "checks"])
-            validate(session)
-            install(session, ["features"])
-            kinds = session.select("from raw.event_types order by worth desc, event_type").to_dicts()
-            worths = [kind | {"worth": round(kind["worth"], 6)} for kind in kinds]
-            return session.row("features.summary") | counts | _account(staged, genre) | {"worths": worths}
+            return _build(warehouse, session, source, entity_sources, chosen, replace=replace)
+        warehouse.require_file()
+        with warehouse.loading():
+            with warehouse.reading(session):
+                load, account = prepare_addition(session, source, entity_sources, chosen)
+            position = post_load(warehouse.inbox, session, load)
+        session.reset("incoming")
+        if holder := warehouse.deliver(session):
+            account["notices"].append(
+                f"This load waits in the inbox until {holder} lets go of the warehouse."
+            )
+        if fault := warehouse.inbox.fault_of(position):
+            raise RecsysError(f"The load does not fit the warehouse, so nothing was stored: {fault}")
+        with warehouse.reading(session):
+            return _summary(session) | account
+
+
+def prepare_addition(
+    session: Session, source: Source | None, entity_sources: dict[str, Source], chosen: SourceOptions
+) -> tuple[Load, Account]:
+    """Read, judge and check an addition to the attached warehouse, without writing to that."""
+    stored = StoredLog.read(session)
+    assert stored is not None
+    if source is not None:
+        stored.require_same_judgement(chosen)
+    staged = stage(session, source, entity_sources, chosen, stored)
+    respell_load(session, staged.entity_files, append=True)
+    if staged.entity_files:
+        session.unite("incoming.known_ids", {0: "load.known_ids"})
+    staged.notices += check_matches(session, staged.entity_files, append=True)
+    _leave_out_erased(session, staged, _staged_sizes(session))
+    span = session.select(
+        "select min(occurred_at) as first_at, max(occurred_at) as last_at from incoming.events"
+    )
+    session.run("load.drop_stored", **span.row(0, named=True))
+    load, account = _described(session, staged, stored)
+    log, attributes = session.row("meta.log"), session.read("meta.attributes").to_dicts()
+    validate_addition(session, staged.entity_files, log | load.log)
+    session.drop_temporary_tables()
+    # It says only what it changes, so that it undoes nothing that is accepted before it is folded.
+    news = {name: value for name, value in load.log.items() if value != log[name]}
+    return with_fields(
+        load, log=news, attributes=[a for a in load.attributes if a not in attributes]
+    ), account
+
+
+def _build(
+    warehouse: Warehouse,
+    session: Session,
+    source: Source | None,
+    entity_sources: dict[str, Source],
+    chosen: SourceOptions,
+    *,
+    replace: bool,
+) -> Account:
+    staged = stage(session, source, entity_sources, chosen, None)
+    _require_events(staged)
+    respell_load(session, staged.entity_files, append=False)
+    staged.notices += check_matches(session, staged.entity_files, append=False)
+    before = _staged_sizes(session)
+    # The transaction can write only to the warehouse, so the scratch that it reads is built first.
+    for name in ("incoming.titles", "incoming.matched_events"):
+        session.need(name)
+    warehouse.folder.mkdir(parents=True, exist_ok=True)
+    with warehouse.loading(), warehouse.writing(session, create=True):
+        _leave_out_erased(session, staged, before)
+        _require_events(staged)
+        stored = StoredLog.read(session)
+        if stored and clear(session, staged, stored, entity_sources, replace=replace):
+            staged.is_strict &= stored.is_strict
+        load, account = _described(session, staged, None)
+        store(session, load)
+        session.run("load.add_events")
+        install(session, ["raw", "checks"])
+        validate(session)
+        rebuild(session)
+        return _summary(session) | account
 
 
 def _require_events(staged: Staged) -> None:
@@ -84,41 +132,55 @@ def _require_events(staged: Staged) -> None:
         )
 
 
+def _staged_sizes(session: Session) -> dict[str, int]:
+    return session.query("load.staged_sizes").row(0, named=True)
+
+
 def _leave_out_erased(session: Session, staged: Staged, before: dict[str, int]) -> None:
-    """`before` are the staged sizes, read outside the transaction as `drop_erased` requires."""
+    """`before` are the staged sizes, read outside any transaction as `drop_erased` requires."""
     if erased := drop_erased(session, [file.table for file in staged.entity_files if file.entity == "user"]):
-        for outcome, rows in session.query("load.staged_sizes").row(0, named=True).items():
+        for outcome, rows in _staged_sizes(session).items():
             staged.outcomes[outcome] = staged.outcomes.get(outcome, 0) - (before[outcome] - rows)
         staged.outcomes["erased"] = erased
 
 
-def _store(session: Session, staged: Staged) -> dict[str, int]:
-    before = session.query("load.sizes").row(0, named=True)
-    given_rows = {"item": 0, "user": 0}
-    for entity, table, *_ in staged.entity_files:
-        update = f"create or replace table raw.{entity}s as {scripts()['load.updated_entities'].code}"
-        rows = session.relation(f"from {table}")
-        session.run(update, stored=f"raw.{entity}s", staged=table, staged_columns=rows.columns)
-        given_rows[entity] += len(rows)
-    session.run("load.add_events")
-    after = session.query("load.sizes").row(0, named=True)
-    if after["events"] > MOST_EVENTS:
+def _described(session: Session, staged: Staged, continued: StoredLog | None) -> tuple[Load, Account]:
+    """What is staged as a load, and what storing it will come to."""
+    genre, sizes = (
+        settled_genre(staged),
+        {part: len(session.relation(f"from incoming.{part}")) for part in _PARTS},
+    )
+    if sizes["events"] + session.query("load.sizes")["events"].item() > MOST_EVENTS:
         raise RecsysError(
             f"A warehouse holds up to {MOST_EVENTS:,} events. Leave older ones out with --filter."
         )
-    counts = {f"added_{name}": after[name] - before[name] for name in after}
-    counts["skipped_events"] = staged.outcomes.get("kept", 0) - counts["added_events"]
-    counts |= {f"updated_{entity}s": n - counts[f"added_{entity}s"] for entity, n in given_rows.items()}
+    tables = {part: f"incoming.{part}" for part in _PARTS if sizes[part]}
+    tables |= {f"{file.entity}_{number}": file.table for number, file in enumerate(staged.entity_files)}
+    load = Load(tables, _log(staged, genre, continued), list(map(asdict, staged.attributes)), staged.sources)
+    return load, _counts(session, staged, sizes["events"]) | _account(staged, genre)
+
+
+def _counts(session: Session, staged: Staged, events: int) -> dict[str, int]:
+    counts = {"added_events": events, "skipped_events": staged.outcomes.get("kept", 0) - events}
+    for entity in ("item", "user"):
+        ids = [
+            f"select {entity}_id from {file.table}" for file in staged.entity_files if file.entity == entity
+        ]
+        given = " union all ".join(ids)
+        added = len(session.relation(f"({given}) except select {entity}_id from raw.{entity}s")) if ids else 0
+        counts[f"added_{entity}s"] = added
+        counts[f"updated_{entity}s"] = len(session.relation(given)) - added if ids else 0
     return counts | {f"{outcome}_rows": staged.outcomes.get(outcome, 0) for outcome in LEFT_OUT}
 
 
-def _describe(session: Session, staged: Staged, genre: str | None, continued: StoredLog | None) -> None:
+def _log(staged: Staged, genre: str | None, continued: StoredLog | None) -> dict[str, Any]:
+    """The row of meta.log."""
     options = staged.lasting
     lowest, highest = options.rating_scale or (None, None)
     # A type that is ignored from now on may have stored events, and those must stay unliked.
     still_unliked = set(continued.unliked_events if continued else ())
     still_unliked -= {*options.liked_events, *options.event_worth}
-    log = {
+    return {
         "split": options.split,
         # MovieLens's stricter rules end with an append, since a live log has re-ratings and unlisted users.
         "is_strict": staged.is_strict and not continued,
@@ -131,10 +193,9 @@ def _describe(session: Session, staged: Staged, genre: str | None, continued: St
         "options": options.to_store(),
         "layout": json.dumps(asdict(staged.layout)),
     }
-    session.run("load.describe_log", log=log, attributes=list(map(asdict, staged.attributes)))
 
 
-def _account(staged: Staged, genre: str | None) -> dict[str, Any]:
+def _account(staged: Staged, genre: str | None) -> Account:
     return {
         "columns": staged.columns,
         "unused_columns": staged.unused_columns,
@@ -146,3 +207,11 @@ def _account(staged: Staged, genre: str | None) -> dict[str, Any]:
         "notices": staged.notices,
         "options": staged.options.model_dump(),
     }
+
+
+def _summary(session: Session) -> Account:
+    kinds = session.select(
+        "select * exclude (is_purchase) from raw.event_types order by worth desc, event_type"
+    )
+    worths = [kind | {"worth": round(kind["worth"], 6)} for kind in kinds.to_dicts()]
+    return session.row("features.summary") | {"worths": worths}

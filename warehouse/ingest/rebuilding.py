@@ -38,6 +38,9 @@ def clear(
         # A table that is created anew has none of the old attribute columns.
         session.run(f"drop table raw.{entity}s")
         session.run(f"raw.{entity}s")
+    has_withdrawn = len(session.relation("from raw.withdrawn_items")) > 0
+    if replace and has_withdrawn and not session.query("load.is_same_log").item():
+        session.run("delete from raw.withdrawn_items")
     session.run("load.clear")
     return bool(keeps and unnamed)
 

@@ -1,11 +1,9 @@
-"""Reads and judges everything that a build will store, without touching the warehouse."""
+"""Reads and judges everything that a build will store, without writing to the warehouse."""
 
 import os
 from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
-
-import polars as pl
 
 from recsys.warehouse import RecsysError, Session, SourceOptions
 from recsys.warehouse.datasets.movielens import find_movielens
@@ -13,6 +11,7 @@ from recsys.warehouse.digests import sha256
 from recsys.warehouse.ingest.judging import judge
 from recsys.warehouse.ingest.readers.columns import GENRE, listed
 from recsys.warehouse.ingest.readers.entities import EntityReader, StagedFile, same_name
+from recsys.warehouse.ingest.readers.event_types import copy_rules
 from recsys.warehouse.ingest.readers.events import FIELDS, EventReader, Layout
 from recsys.warehouse.ingest.readers.roles import Attribute
 from recsys.warehouse.ingest.readers.tables import Source, expand, source_name
@@ -30,6 +29,8 @@ class Staged:
     is_strict: bool
     attributes: list[Attribute]
     entity_files: list[StagedFile]
+    # The name and SHA-256 of each file.
+    sources: list[tuple[str, str]]
     columns: dict[str, str] = field(default_factory=dict)
     unused_columns: list[str] = field(default_factory=list)
     outcomes: dict[str, int] = field(default_factory=dict)
@@ -43,7 +44,9 @@ def stage(
     given: SourceOptions,
     stored: StoredLog | None,
 ) -> Staged:
-    """`stored` is the log that is being appended to, if any."""
+    """`stored` is the log that is being appended to, if any. Its warehouse is then attached."""
+    if stored is None:
+        copy_rules(session)
     options = given.over(stored.options) if stored else given
     movielens = None if source is None else find_movielens(session, source)
     reading = movielens.options(options) if movielens else options.with_defaults(split="time")
@@ -69,6 +72,9 @@ def stage(
     outcomes: dict[str, int] = {}
     if source is not None:
         has_real_dates = stored is not None and stored.has_real_dates
+        # Counting every stored item's events takes long, and few loads have an id that calls for it.
+        if stored and len(session.relation("load.doubtful_ids")):
+            session.unite("incoming.stored_ids", {0: "load.stored_ids"})
         reading, outcomes = judge(
             session, events, reading, source_name(source), has_real_dates=has_real_dates
         )
@@ -76,7 +82,6 @@ def stage(
         entities.read(entity, entity_source)
         files += expand(entity_source)
     digests = [(Path(source_name(file)).name, _digest(file)) for file in files]
-    session.put("incoming.sources", pl.DataFrame(digests, ["source_name", "sha256"], orient="row"))
     # MovieLens's time format is not stored, since a later append may write its times in another way.
     used = reading.model_copy(update={"time_format": options.time_format})
     return Staged(
@@ -86,6 +91,7 @@ def stage(
         is_strict=movielens is not None,
         attributes=list(entities.attributes.values()),
         entity_files=entities.staged,
+        sources=digests,
         columns=events.columns,
         unused_columns=list(events.unused),
         outcomes=outcomes,

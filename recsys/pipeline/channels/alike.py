@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from recsys.models import Context, content_vectors, item_vectors
+from recsys.models.vocabulary import ITEM_KEYS
 from recsys.pipeline.channels.space import Space
 from recsys.search import Vectors, weighted_sums
 from recsys.warehouse import RecsysError
@@ -26,5 +27,7 @@ def _around_seeds(context: Context, items: Vectors, by: str, lack: str) -> Space
         listing = 'List the known ones with: recsys sql "select item_id, title from features.items"'
         raise RecsysError(f"The item {item_id!r} {lack if key else f'is not in the warehouse. {listing}'}")
     # An index is fitted to its channel's queries, not to these. Under another name, the search is exact.
-    exact = context.session.memo(f"alike by {by}", [items.table], lambda: replace(items, table=by))
+    exact = context.session.memo(
+        f"alike by {by}", [items.table, *ITEM_KEYS], lambda: replace(items, table=by)
+    )
     return Space(weighted_sums(seeds, items), exact)

@@ -62,12 +62,11 @@ class Space:
         session, items = context.session, self.items
 
         def prepare() -> Search:
-            offered = items.positions(
-                session.select("select item_key from moment.offered where pool = ?", pool)[:, 0]
-            )
-            rows = np.sort(offered[offered >= 0])
+            query = "select item_key from moment.offered where pool = ? order by item_order"
+            offered = items.positions(session.select(query, pool)[:, 0])
+            rows = offered[offered >= 0]
             is_large = len(rows) >= context.settings.recall.approximate_from
             index = stored_index(session, items) if is_large else None
-            return index.among(rows) if index else among(items.values, rows)
+            return index.among(np.sort(rows)) if index else among(items.values, rows)
 
         return session.memo(f"search of {items.table} in {pool}", ["moment.offered", items.table], prepare)

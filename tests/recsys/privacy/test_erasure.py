@@ -242,8 +242,8 @@ def test_a_run_that_was_under_way_leaves_the_user_out(folder):
                 session.select("select * exclude (run_id) from stages.requests where run_id = 2"),
             )
         project.remove_user(USER)
-        with warehouse.writing(session):
-            recorder.store("holdout", "evaluate", {})
+        recorder.post(warehouse.inbox, "holdout", "evaluate", {})
+        warehouse.deliver(session)
     assert holders(folder) == []
     for table in "stages.final", "eval.baselines":
         assert len(rows(folder, f"from {table} where run_id = 3")) == len(
@@ -292,3 +292,16 @@ def test_a_users_data_is_exported(folder, tmp_path):
     assert set(tables["user-model-events"]["model"]) == {"classic", "mf", "holdout", "serving"}
     with pytest.raises(RecsysError, match="Nothing is stored"):
         Recsys(folder).export(tmp_path / "out", user="nobody")
+
+
+def test_an_erasure_reaches_the_inbox(folder):
+    project = Recsys(folder)
+    project.build_features(users=pl.DataFrame({"user_id": [USER], "plan": "gold"}), append=True)
+    with project.service() as service:
+        service.add_events([{"user_id": USER, "item_id": 1}] * 3).result()
+        assert any("inbox" in file.parts for file in holders(folder))
+        service.remove_users([USER]).result()
+        service.add_events([{"user_id": "1", "item_id": 1}]).result()
+        assert holders(folder) == []
+    project.add_events([{"user_id": USER, "item_id": 1, "occurred_at": "2024-01-01"}])
+    assert rows(folder, f"from raw.events where user_id = '{USER}'") == []

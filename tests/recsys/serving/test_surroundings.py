@@ -18,7 +18,7 @@ import pytest
 from recsys import Recsys, RecsysError, Request
 from recsys.batch import shard_files as shards
 from recsys.models.folder import ModelStore, own_tables
-from recsys.warehouse import store
+from recsys.warehouse import database_file
 from recsys.warehouse.digests import stamps
 from recsys.warehouse.engine.scripts import digest_of, scripts
 from recsys.warehouse.engine.session import Session
@@ -126,11 +126,13 @@ def test_a_lock_is_waited_for_in_the_words_of_windows(released, monkeypatch):
     def execute(_query):
         raise duckdb.IOException("Cannot open file\nFile is already open in \nC:\\duckdb.exe (PID 12)")
 
-    monkeypatch.setattr(store, "time", SimpleNamespace(monotonic=lambda: 4 * len(waits), sleep=waits.append))
+    monkeypatch.setattr(
+        database_file, "time", SimpleNamespace(monotonic=lambda: 4 * len(waits), sleep=waits.append)
+    )
     session = SimpleNamespace(db=SimpleNamespace(execute=execute))
     with (
         pytest.raises(LockedError, match=r"by C:\\duckdb\.exe \(PID 12\)"),
-        Warehouse(released).reading(session),
+        database_file.attached(session, released / "warehouse.duckdb", "read_only", lambda: 10),
     ):
         pass
     assert len(waits) == 3

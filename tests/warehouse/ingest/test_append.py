@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from benchmarks.soak import features_of as features
 from recsys import Recsys, RecsysError
 from support.logs import build
 from support.tables import rows
@@ -9,11 +10,6 @@ from support.tables import rows
 
 def log(*events, columns=("user_id", "item_id", "timestamp")):
     return pl.DataFrame(list(events), list(columns), orient="row")
-
-
-def features(warehouse):
-    tables = "events", "items", "users", "attributes", "summary"
-    return [rows(warehouse, f"from features.{table} order by all") for table in tables]
 
 
 @pytest.mark.parametrize("with_ids", [False, True])

@@ -7,7 +7,7 @@ import duckdb
 
 from recsys.warehouse import RecsysError, Session, SourceOptions
 from recsys.warehouse.ingest.readers import columns as known
-from recsys.warehouse.ingest.readers.event_types import copy_rules, event_types
+from recsys.warehouse.ingest.readers.event_types import event_types
 from recsys.warehouse.ingest.readers.feedback import refuse_unread_feedback
 from recsys.warehouse.ingest.readers.tables import Source, Table, expand, opened, quoted, select_list
 
@@ -64,7 +64,6 @@ class EventReader:
         self.columns: dict[str, str] = {}
         self.unused: dict[str, None] = {}
         self.notices: list[str] = []
-        copy_rules(session)
 
     def read(self, source: Source) -> None:
         for part in expand(source):

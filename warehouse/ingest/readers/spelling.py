@@ -28,15 +28,13 @@ def as_stored(session: Session, rows: pl.DataFrame, *entities: str) -> pl.DataFr
 
 
 def respell_load(session: Session, staged: Sequence[StagedFile], *, append: bool) -> None:
-    """Spell the log's staged ids as the item and user files do and, to append, all as the warehouse does.
-
-    It changes scratch tables, which a transaction that writes the warehouse cannot.
-    """
-    steps = [("incoming.events", "event_id", "raw.events")] * append
+    """Spell the log's staged ids as the item and user files do and, to append, all as the warehouse does."""
+    numbered = r"select 1 from incoming.events where regexp_matches(event_id, '^-?\d+(\.0+)?$') limit 1"
+    steps = [("incoming.events", "event_id", "raw.events")] * (append and len(session.select(numbered)))
     for entity in ("user", "item"):
         files = [file.table for file in staged if file.entity == entity]
         logged = ["incoming.events", *["incoming.titles"] * (entity == "item")]
-        stored = ["raw.events", f"raw.{entity}s"] * append
+        stored = [f"features.{entity}s"] * append
         steps += [(table, f"{entity}_id", known) for table in files for known in stored]
         steps += [(table, f"{entity}_id", known) for table in logged for known in (*stored, *files)]
     for table, column, known in steps:
@@ -45,7 +43,10 @@ def respell_load(session: Session, staged: Sequence[StagedFile], *, append: bool
 
 
 def _has_floats(session: Session, table: str, column: str) -> bool:
-    return len(session.select(f"select 1 from {table} where regexp_matches({column}, ?) limit 1", _FLOAT)) > 0
+    # Looking for one character is much faster than matching the pattern.
+    marked = " or ".join(f"contains({column}, '{mark}')" for mark in ".,+")
+    query = f"select 1 from {table} where case when {marked} then regexp_matches({column}, ?) end limit 1"
+    return len(session.select(query, _FLOAT)) > 0
 
 
 def _respell(session: Session, table: str, column: str, known: str) -> None:

@@ -24,7 +24,11 @@ class Frame(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
 
 
-Source = str | os.PathLike[str] | Frame
+class Frames(tuple[Frame, ...]):
+    """Tables that are read one after another, like the files of a glob."""
+
+
+Source = str | os.PathLike[str] | Frame | Frames
 
 _DATABASE = re.compile(r"(.+\.(?:duckdb|ddb|db))(?::([^/\\]+))?", re.IGNORECASE)
 _UNREADABLE = (".xlsx", ".xls", ".ods", ".zip", ".xz", ".tar", ".7z")
@@ -98,7 +102,7 @@ def source_name(source: Source) -> str:
 def expand(source: Source) -> list[Source]:
     """The files that a glob matches, in name order, or else the one source."""
     if not isinstance(source, str | os.PathLike):
-        return [source]
+        return list(source) if isinstance(source, Frames) else [source]
     path = Path(source).expanduser()
     if path.is_dir():
         raise RecsysError(f"{path} is a folder, and not MovieLens. Name a file, or a glob: '{path}/*.csv'.")
@@ -198,10 +202,15 @@ def _scan(session: Session, source: Source, options: SourceOptions, score: Heade
 
 
 def _database_table(session: Session, file: str, wanted: str | None) -> str:
-    session.db.execute(f"attach {literal(file)} as source_database (type duckdb, read_only)")
+    # An append has the warehouse attached, and may read one of its tables.
+    paths = session.select("select path from duckdb_databases() where database_name = 'warehouse'")["path"]
+    is_attached = any(Path(path).exists() and Path(path).samefile(file) for path in paths)
+    database = "warehouse" if is_attached else "source_database"
+    if not is_attached:
+        session.db.execute(f"attach {literal(file)} as source_database (type duckdb, read_only)")
     tables = {
-        name if schema == "main" else f"{schema}.{name}": f"source_database.{quoted(schema)}.{quoted(name)}"
-        for schema, name in session.relation("load.source_tables").fetchall()
+        name if schema == "main" else f"{schema}.{name}": f"{database}.{quoted(schema)}.{quoted(name)}"
+        for schema, name in session.relation("load.source_tables", database=database).fetchall()
     }
     chosen = [scan for name, scan in tables.items() if not wanted or name.lower() == wanted.lower()]
     if len(chosen) != 1:

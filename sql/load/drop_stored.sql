@@ -1,0 +1,16 @@
+-- Drops the staged events that are stored already. Only one within their span of time can match, or by id.
+create or replace temporary table nearby as
+select * from raw.events
+where occurred_at between $first_at and $last_at
+union all
+select * from raw.events
+semi join (
+    select event_id from incoming.events
+    where event_id is not null
+) using (event_id)
+where occurred_at not between $first_at and $last_at;
+
+delete from incoming.events
+where position in (
+        select matched.position from incoming.matched_events('incoming.events', 'nearby', true) as matched
+    );

@@ -1,5 +1,0 @@
--- One row per erased user that the table `$named` names, with the time of the erasure.
-select ids.user_id, erasures.erased_at
-from (select distinct user_id from query_table($named)) as ids
-cross join meta.erasure_key
-inner join meta.erasures on meta.user_hash(erasure_key.secret, ids.user_id) = erasures.user_hash;
