@@ -43,7 +43,7 @@ def check_destination(file: Path, warehouse: Warehouse | None = None) -> None:
 def refuse_warehouse_files(path: Path, warehouse: Warehouse | None) -> None:
     """Refuse a path that leads to a warehouse's database, to its log or into its models."""
     real = _real(path)
-    nearby = (Warehouse(folder, is_private=True) for folder in {*real.parents, *path.absolute().parents})
+    nearby = (Warehouse(folder) for folder in {*real.parents, *path.absolute().parents})
     for owner in [*filter(None, [warehouse]), *(other for other in nearby if other.file.exists())]:
         database = _real(owner.file)
         # The log may not exist yet, and some file systems ignore case.

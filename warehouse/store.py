@@ -79,7 +79,7 @@ class Warehouse:
     def snapshot(
         self, session: Session, *, read_only: bool = False, with_runs: bool = True
     ) -> Iterator[Path]:
-        """Attach a private copy, so that long work blocks nobody. Its folder must exist when it is written."""
+        """Attach a private copy, so that long work blocks nobody. A checkpoint needs its folder."""
         self.require_file()
         copy = Path(mkdtemp(dir=session.scratch)) / self.file.name
         with ExitStack() as stack:

@@ -16,7 +16,7 @@ _RULES = """select split, liked_from, low_to, genre_attribute, options ->> 'retu
 @dataclass(frozen=True)
 class Load:
     tables: dict[str, str] = field(default_factory=dict)
-    """The relation of each of its parts: `events`, `titles`, `rejected`, and files as `item_0` or `user_1`."""
+    """The relation of each part: `events`, `titles`, `rejected`, and files as `item_0` or `user_1`."""
     log: dict[str, Any] = field(default_factory=dict)
     """The fields of meta.log that it sets."""
     attributes: list[dict[str, str]] = field(default_factory=list)

@@ -103,7 +103,7 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str], acc
 
     @app.post("/events", response_model=sent.Accepted)
     async def add_events(given: sent.NewEvents) -> object:
-        """Store all of the events, or none. They are on disk when this answers, and the next list sees them."""
+        """Store all of the events, or none. After a 200 they are on disk, and the next list sees them."""
         return {"accepted": await wrap_future(service.add_events(list(map(vars, given.events))))}
 
     @app.post("/items", response_model=sent.Changed)

@@ -66,4 +66,4 @@ def seconds_to_next_change(session: Session) -> float:
 
 
 def _changes(session: Session) -> Array:
-    return session.memo("changes", ["run.catalogue"], lambda: session.arrays("run.changes")["changed_at"])
+    return session.memo("changes", ["run.catalogue"], lambda: session.query("run.changes")[:, 0].to_numpy())

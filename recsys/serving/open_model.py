@@ -5,6 +5,7 @@ import time
 import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from threading import Lock
 
 from recsys.models import ModelStore
@@ -68,7 +69,7 @@ class OpenModel:
         self, warehouse: Warehouse, name: str | None, share: float = 1, *, warm: bool = False
     ) -> None:
         """`warm` has a new pipeline answer a trial request before it takes over."""
-        self._new_copy = lambda: Copy(warehouse, name, share, warm=warm)
+        self._new_copy = partial(Copy, warehouse, name, share, warm=warm)
         self._turn, self._reopening = Lock(), Lock()
         self.copy = self._new_copy()
 

@@ -84,8 +84,10 @@ class Service:
         self._waiting.close()
         for thread in self._threads:
             thread.join()
-        for part in (self._writes, *self._models, self._held):
-            part.close()
+        for model in self._models:
+            model.close()
+        self._writes.close()
+        self._held.close()
         with Session() as session:
             self._warehouse.deliver(session)
 

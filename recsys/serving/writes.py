@@ -13,7 +13,7 @@ from recsys.warehouse.live.judging import EventJudge
 
 class Writes:
     def __init__(self, warehouse: Warehouse, opened: Callable[[], AbstractContextManager[Session]]) -> None:
-        """`opened` lends a session that has the warehouse attached, with every load that has been accepted."""
+        """`opened` lends a session that has the warehouse attached, with every accepted load."""
         self._warehouse, self._opened = warehouse, opened
         self._judging = Lock()
         self._judge: EventJudge | None = None

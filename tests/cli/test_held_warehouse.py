@@ -1,4 +1,4 @@
-"""A held lock fails nothing: writes wait in the inbox, our commands see them, and they arrive by themselves."""
+"""A held lock fails nothing: writes wait, our commands see them, and they arrive by themselves."""
 
 import polars as pl
 import pytest

@@ -32,8 +32,8 @@ create table entries (
     added_at real not null, fault text, body blob not null
 );
 create table state (
-    last integer, last_load integer, folded integer, dropped integer, waiting_events integer, waiting_loads integer,
-    base text, stamp text
+    last integer, last_load integer, folded integer, dropped integer, waiting_events integer,
+    waiting_loads integer, base text, stamp text
 );
 insert into state values (0, 0, 0, 0, 0, 0, null, null);
 """

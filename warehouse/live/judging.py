@@ -70,7 +70,7 @@ class EventJudge:
         self._session.close()
 
     def __call__(self, events: Sequence[Mapping[str, str | None]]) -> list[dict[str, Any]]:
-        """The events to store, as rows of incoming.events. It raises an error that names the first bad one."""
+        """The events to store, as rows of incoming.events. An error names the first bad one."""
         if time.monotonic() > self._planned_at + PLAN_SECONDS:
             self._plan()
         for place, event in enumerate(events):

@@ -106,7 +106,8 @@ def test_an_open_model_follows_without_a_new_copy_and_answers_like_a_fresh_one(r
     project, writer = Recsys(released), Recsys(released)
     asked = {"model": model, "requests": ["1", "2", "new"], "k": 130, "where": "item_id not like 'z%'"}
     asked["as_of"] = "2031-01-01"
-    top = [project.recommend(**asked) for _ in range(2)][0]["item_id"].to_list()
+    project.recommend(**asked)
+    top = project.recommend(**asked)["item_id"].to_list()
     answers = set()
     late = pl.DataFrame({"user_id": "2", "item_id": top[:4], "rating": 5, "timestamp": "2020-06-01"})
     for write in (
@@ -118,7 +119,8 @@ def test_an_open_model_follows_without_a_new_copy_and_answers_like_a_fresh_one(r
         lambda: writer.build_features(append=True, liked_from=2, low_to=1),
     ):
         write()
-        assert (lists := project.recommend(**asked)).equals(Recsys(released).recommend(**asked))
+        lists = project.recommend(**asked)
+        assert lists.equals(Recsys(released).recommend(**asked))
         answers.add(lists.write_csv())
     assert len(answers) >= 5
     writer.recommend("1", record=True)
@@ -142,7 +144,8 @@ def test_ties_do_not_depend_on_which_item_came_first(released):
 def test_a_follower_that_missed_entries_copies_again(released, monkeypatch):
     monkeypatch.setattr(inbox, "KEPT_SECONDS", 0)
     project = Recsys(released)
-    top = [project.recommend("1") for _ in range(2)][0]["item_id"][0]
+    project.recommend("1")
+    top = project.recommend("1")["item_id"][0]
     Recsys(released).add_events([{"user_id": "1", "item_id": top}])
     assert top not in project.recommend("1")["item_id"]
 
