@@ -30,8 +30,8 @@ APPENDED_EVENTS = 1000
 
 
 @contextmanager
-def server(warehouse: Path) -> Iterator[tuple[str, psutil.Process]]:
-    command = [RECSYS, "serve", "--port", "0", "--warehouse", warehouse]
+def server(warehouse: Path, *options: str) -> Iterator[tuple[str, psutil.Process]]:
+    command = [RECSYS, "serve", "--port", "0", "--warehouse", warehouse, *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert process.stderr

@@ -41,7 +41,7 @@ def check_destination(file: Path, warehouse: Warehouse | None = None) -> None:
 
 
 def refuse_warehouse_files(path: Path, warehouse: Warehouse | None) -> None:
-    """Refuse a path that leads to a warehouse's database, to its log or into its models."""
+    """Refuse a path that leads to a warehouse's database, to its log, or into its inbox or models."""
     real = _real(path)
     nearby = (Warehouse(folder) for folder in {*real.parents, *path.absolute().parents})
     for owner in [*filter(None, [warehouse]), *(other for other in nearby if other.file.exists())]:
@@ -49,7 +49,8 @@ def refuse_warehouse_files(path: Path, warehouse: Warehouse | None) -> None:
         # The log may not exist yet, and some file systems ignore case.
         names = tuple(str(_real(file.parent) / file.name).casefold() for file in (owner.file, database))
         is_database = str(real).casefold() in (*names, *(f"{name}.wal" for name in names))
-        own = [file for file in (database, owner.models, *owner.models.rglob("*")) if file.exists()]
+        parts = database, owner.inbox.folder, owner.models, *owner.models.rglob("*")
+        own = [file for file in parts if file.exists()]
         places = [place for place in (real, *real.parents) if place.exists()]
         if is_database or any(place.samefile(file) for place in places for file in own):
             raise RecsysError(
