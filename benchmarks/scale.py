@@ -18,7 +18,7 @@ from recsys import Recsys
 from recsys.models.folder import ModelStore
 from recsys.pipeline import Pipeline
 from recsys.pipeline.channels import CHANNELS
-from recsys.requests import Rules, Terms
+from recsys.requests import Request, Rules, Scenarios
 from recsys.requests.arguments import many_requests
 from recsys.search.exact import among, products
 from recsys.warehouse.engine.session import Session
@@ -125,7 +125,7 @@ def many_items(folder: Path) -> None:
 def index_recall(pipeline: Pipeline, users: list[str], where: str | None) -> dict[str, object]:
     """The share of each channel's exact best 100 that its index finds. An equal score counts as found."""
     session, context = pipeline.session, pipeline.context
-    lists = pipeline.answer(many_requests(users, None, Terms(100, Rules(where))))
+    lists = pipeline.answer(many_requests(users, None, Request(k=100, rules=Rules(where)), Scenarios()))
     offered, seen = session.read("moment.offered")["item_key"], session.read("batch.excluded")
     row: dict[str, object] = {
         "filter": where or "none",

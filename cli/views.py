@@ -84,7 +84,9 @@ def reasons_table(explanation: Explanation) -> pl.DataFrame:
             pl.col("reranked_rank").alias("rank"),
             "item_id",
             "title",
-            "proposed_by",
+            pl.concat_str(
+                "proposed_by", pl.col("rules").replace("", None), separator="; ", ignore_nulls=True
+            ),
             pl.col("because").list.head(2).list.join("; ").alias("because_of"),
             pl.col("feature").alias("lifted_most_by"),
         )

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set as AbstractSet
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from threading import RLock
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 import polars as pl
 
@@ -20,26 +21,31 @@ from recsys.evaluation.report import Report, report
 from recsys.evaluation.status import Status, list_models, status
 from recsys.models import Model, ModelStore
 from recsys.pipeline import Pipeline
-from recsys.pipeline.intake import report_unknown_ids
+from recsys.pipeline.audience import audience
+from recsys.pipeline.intake import needs_model, report_unknown_ids
+from recsys.pipeline.rows import distinct_lists
 from recsys.privacy.erasing import erase, sweep
 from recsys.privacy.user_export import export_user
-from recsys.requests import Likeness, Request, Requests, similar_to
+from recsys.requests import Request, Requests, Rules, Scenarios
 from recsys.requests.arguments import (
+    CallOptions,
     Events,
-    ListOptions,
+    Ids,
+    KindOptions,
+    call_of,
     expanded,
-    gather_terms,
     is_list,
     many_requests,
     one_request,
     read,
+    visitor,
 )
 from recsys.requests.clock import Time, utc
 from recsys.requests.ids import Id, as_text, several
 from recsys.requests.new_rows import NewRows
 from recsys.serving.open_model import OpenModel
 from recsys.serving.writes import Writes
-from recsys.settings import load_settings, read_config
+from recsys.settings import Exclusion, load_settings, read_config
 from recsys.warehouse import RecsysError, Session, Source, Warehouse, as_stored, read_pairs
 from recsys.warehouse.adhoc import run_sql
 from recsys.warehouse.export import export_run
@@ -145,56 +151,101 @@ class Recsys:
         model: str | None = None,
         record: bool | None = None,
         keep_features: bool = False,
+        distinct: bool = False,
         engine: Engine = "local",
         shared: Location | None = None,
         deliver: Callable[[pl.DataFrame], object] = lambda lists: None,
-        **options: Unpack[ListOptions],
+        **options: Unpack[KindOptions],
     ) -> pl.DataFrame:
         """The best `k` items for one request (any of a `user`, a `session` and `events`), many, or all.
 
-        `as_of` is the time of requests that have none, and `options` give their length (20) and rules.
+        `as_of` is the time of requests that have none, and `options` give their kind, length (20) and rules.
         By default, a run is recorded for a table of requests and for all users.
+        With `distinct`, an item is in no list after its first.
         The `engine` "ray" shards the requests over a cluster, through a folder that its nodes have `shared`.
         `deliver` is given the lists as soon as they are made, before the run is recorded.
         """
-        is_single = any(part is not None for part in (user, session, events))
-        if is_single + (requests is not None) + all_users != 1:
+        call, scenarios, time = call_of(options), Scenarios.read(self._warehouse.folder), utc(as_of)
+        has_visitor = any(part is not None for part in (user, session, events))
+        ways = has_visitor + (requests is not None) + all_users
+        is_single = requests is None and not all_users
+        if ways > 1 or not (ways or call.kind or call.scenario):
             raise RecsysError(
                 "Ask for exactly one of a visitor (any of --user, --session and --events), "
                 "a file (--requests) and everyone (--all)."
             )
-        terms, time = gather_terms(options), utc(as_of)
-        given = one_request(user, events, time, terms, session) if is_single else None
+        given = (
+            one_request(scenarios.resolved(visitor(user, session, events), call), time) if is_single else None
+        )
         if requests is not None:
-            given = many_requests(requests, time, terms)
+            given = many_requests(requests, time, call, scenarios)
+        terms = given.terms if given else [scenarios.terms(call)]
+        is_trained = any(needs_model(rules) for _, rules in terms)
 
         def ask(opened: Session) -> Requests:
-            return given or Requests.from_rows(opened.query("intake.every_user"), terms, time)
+            return given or Requests.from_rows(opened.query("intake.every_user"), terms[0], time)
 
         if record is None:
-            record = not is_single and not is_list(requests)
+            record = not (is_single or distinct or is_list(requests))
         if record or keep_features or engine != "local":
-            chosen = self._models.load(model)
-            log.info("Using the model %s", chosen.name)
+            if distinct:
+                raise RecsysError("Distinct lists each have their own rules, so they cannot be recorded.")
+            chosen = self._models.load(model) if is_trained else None
+            _name_model(chosen)
             run = BatchRun(chosen, record or keep_features, keep_features)
             return run.run(self._warehouse, ask, self._cluster(engine, shared), deliver)
-        with self._pipeline(model) as pipeline:
-            lists = pipeline.answer(ask(pipeline.session))
+        with self._pipeline(model, is_trained=is_trained) as pipeline:
+            asked = ask(pipeline.session)
+            lists = distinct_lists(pipeline.answer, asked) if distinct else pipeline.answer(asked)
         deliver(lists)
         return lists
 
     def similar(
         self,
-        item: Id,
+        item: Id | Sequence[Id],
         *,
-        by: Likeness = "behaviour",
-        model: str | None = None,
-        **options: Unpack[ListOptions],
+        by: Literal["behaviour", "content", "order"] | None = None,
+        user: Id | None = None,
+        **options: Unpack[CallOptions],
     ) -> pl.DataFrame:
-        """The `k` items most like one item, by the cosine of their retriever vectors or content vectors."""
-        requests = Requests.of([similar_to(item, by)], gather_terms(options))
+        """The `k` items most like one or several, or most often bought with them. The default is `behaviour`.
+
+        A `user`'s or `session`'s own items are left out, as from their other lists.
+        """
+        lists = self.recommend(user, kind="similar", items=list(several(item)), by=by, **options)
+        return lists.drop("request_id", "user_id")
+
+    def rank(self, user: Id | None = None, *, items: Ids, **options: Unpack[CallOptions]) -> pl.DataFrame:
+        """All of the `items`, or those of a file, best first. Those that the warehouse lacks come last."""
+        return self.recommend(
+            user, kind="rank", items=Path(items) if isinstance(items, str) else items, **options
+        )
+
+    def popular(
+        self,
+        window: str | timedelta | None = None,
+        *,
+        by: Literal["sales", "trending"] | None = None,
+        user: Id | None = None,
+        **options: Unpack[CallOptions],
+    ) -> pl.DataFrame:
+        """What the most users bought in the last `window` (7 days), or what is rising. It needs no model."""
+        lists = self.recommend(user, kind="popular", window=window, by=by, **options)
+        return lists.drop("request_id", "user_id")
+
+    def audience(
+        self,
+        item: Id,
+        k: int = 100,
+        *,
+        as_of: Time | None = None,
+        exclude: Exclusion | None = None,
+        model: str | None = None,
+    ) -> pl.DataFrame:
+        """The `k` users who are most likely to take an item soon, without those who have it."""
+        rules = Scenarios.read(self._warehouse.folder).always & Rules(exclude=exclude)
         with self._pipeline(model) as pipeline:
-            return pipeline.answer(requests).select("rank", "item_id", "title", "score")
+            return audience(pipeline, as_text(item), k, rules, utc(as_of))
 
     def explain(
         self,
@@ -205,14 +256,15 @@ class Recsys:
         events: Events | None = None,
         as_of: Time | None = None,
         model: str | None = None,
-        **options: Unpack[ListOptions],
+        **options: Unpack[KindOptions],
     ) -> Explanation:
         """Why `recommend`, with the same arguments, shows an item or not. Without one, its whole list."""
-        if user is None and session is None and events is None:
+        call = call_of(options)
+        if all(part is None for part in (user, session, events, call.kind, call.scenario)):
             raise RecsysError("Name a user (--user), a session (--session) or some events (--events).")
-        request = one_request(user, events, as_of, gather_terms(options), session)
-        with self._pipeline(model) as pipeline:
-            return explain(pipeline, request, None if item is None else as_text(item))
+        request = Scenarios.read(self._warehouse.folder).resolved(visitor(user, session, events), call)
+        with self._pipeline(model, is_trained=needs_model(request.rules)) as pipeline:
+            return explain(pipeline, one_request(request, as_of), None if item is None else as_text(item))
 
     def service(self, model: str | None = None, *, workers: int | None = None) -> "Service":
         """What `recsys serve` runs on, for a server of your own. Use it in a `with` block."""
@@ -344,22 +396,30 @@ class Recsys:
             copy.tidy()
 
     @contextmanager
-    def _pipeline(self, model: str | None) -> Iterator[Pipeline]:
+    def _pipeline(self, model: str | None, *, is_trained: bool = True) -> Iterator[Pipeline]:
         """The first call reads the warehouse itself. A second shows that a copy, kept open, will pay."""
         with self._lock, ExitStack() as stack:
             if any(opened.is_stale() for opened in self._open.values()):
                 self.close()
-            if self._has_answered:
+            if self._has_answered and (is_trained or model in self._open or not self._models.names()):
                 if model not in self._open:
                     self._open[model] = OpenModel(self._warehouse, model)
                 pipeline = stack.enter_context(self._borrowed(self._open[model]))
             else:
-                chosen, session = self._models.load(model), stack.enter_context(Session())
+                chosen, session = (
+                    self._models.load(model) if is_trained else None,
+                    stack.enter_context(Session()),
+                )
                 stack.enter_context(self._warehouse.reading(session))
                 pipeline = Pipeline(session, chosen)
             self._has_answered = True
-            log.info("Using the model %s", pipeline.model.name)
+            _name_model(pipeline.trained if is_trained else None)
             yield pipeline
+
+
+def _name_model(model: Model | None) -> None:
+    if model:
+        log.info("Using the model %s", model.name)
 
 
 def _path(location: Location) -> Path:

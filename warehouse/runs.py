@@ -34,6 +34,8 @@ class RunRecorder:
             self.add(table, self._session.query(f"record.{table.partition('.')[2]}", **arguments))
 
     def add(self, table: str, rows: pl.DataFrame) -> None:
+        if "user_id" in rows:  # A list for nobody in particular has none.
+            rows = rows.with_columns(pl.col("user_id").fill_null("anonymous"))
         self._parts.append(self._folder / f"{table}-{len(self._parts)}.parquet")
         rows.write_parquet(self._parts[-1], compression="lz4", statistics=False)
 

@@ -42,7 +42,8 @@ class Server:
         # Notices about single requests would flood the terminal with users' ids.
         logging.getLogger("recsys").setLevel(logging.WARNING)
         log.setLevel(logging.INFO)
-        with Service(Warehouse(self.folder), self.model, share=1 / self.config.workers) as service:
+        share, max_k = 1 / self.config.workers, self.config.max_k
+        with Service(Warehouse(self.folder), self.model, share=share, max_k=max_k) as service:
             settings = uvicorn.Config(
                 create_app(service, self.config, self.hosts, self.access),
                 http=connection_within(self.config.request_seconds),
@@ -53,7 +54,7 @@ class Server:
                 access_log=False,
             )
             logging.getLogger("uvicorn.error").addFilter(_is_news)
-            on_ready(service.health().model)
+            on_ready(service.health().model or "no-model")
             uvicorn.Server(settings).run([self.listener])
 
 

@@ -15,7 +15,7 @@ from recsys import RecsysError
 API_KEY, ADMIN_KEY = "RECSYS_API_KEY", "RECSYS_ADMIN_KEY"
 LEAST_KEY_LENGTH = 16
 _OPEN = ("/health", "/openapi.json")
-_FOR_ADMIN = ("/items", "/explain", "/erase")
+_FOR_ADMIN = ("/items", "/explain", "/audience", "/erase")
 _WRITES = ("/events", "/items", "/erase")
 
 

@@ -1,5 +1,6 @@
 """What clients send and get. These models are also the OpenAPI schema."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -14,8 +15,8 @@ from pydantic import (
     model_validator,
 )
 
-from recsys import Event, Request
-from recsys.requests import Likeness
+from recsys import Event, RecsysError, Request, Rules
+from recsys.requests import NO_RULES, Kind
 from recsys.settings import MAX_K, Exclusion
 from recsys.warehouse.ingest.judging import MAX_ID_LENGTH
 
@@ -40,7 +41,72 @@ class OwnEvent(Message):
     event_type: Text | None = None
 
 
-class Visitor(Message):
+Condition = dict[str, Any]
+"""A structured condition on items. It is never text, which would be SQL."""
+Number = Annotated[FiniteFloat, Field(strict=True)]
+
+
+class Boost(Message):
+    where: Condition
+    by: Number
+
+
+class Quota(Message):
+    where: Condition
+    share: Number
+
+
+class Terms(Message):
+    k: Annotated[int, Field(ge=1, le=MAX_K)] | None = None
+    """Items in each list. Default: the scenario's, or 20."""
+    offset: int = 0
+    """The places that come before this page."""
+    scenario: Text | None = None
+    filter: Text | None = None
+    """The name of a filter in the server's config."""
+    exclude: Exclusion | None = None
+    """Which of the user's own items are not offered again. Default: as the model was trained."""
+
+
+class ListRules(Terms):
+    where: Condition | None = None
+    match: dict[Text, Id | Entries[Id]] = {}
+    """For each of some item attributes, the values of which an item needs one."""
+    allow: Entries[Id] | None = None
+    deny: Entries[Id] = []
+    max_run: Annotated[dict[Text, Annotated[int, Field(ge=0, le=MAX_K)]], Field(max_length=8)] = {}
+    """For each of some attributes, the most places in a row that share its value. 0 lifts a rule."""
+    boost: Entries[Boost] = []
+    quota: Entries[Quota] = []
+    pin: dict[Text, Id] = {}
+    """The item for each of some places."""
+    fields: Annotated[Entries[Text], Field(max_length=100)] = []
+    """Attributes to return with each item."""
+
+    def rules(self, filters: Mapping[str, str]) -> Rules:
+        if self.filter is not None and self.filter not in filters:
+            raise RecsysError(
+                f"There is no filter {self.filter!r}. This server has: {', '.join(filters) or 'none'}."
+            )
+        if not (given := self.model_fields_set & _RULE_NAMES):
+            return NO_RULES
+        named = [] if self.filter is None else [filters[self.filter]]
+        return Rules([*named, self.where or {}], **self.model_dump(include=given - {"filter", "where"}))
+
+
+_RULE_NAMES = ListRules.model_fields.keys() - {"k", "scenario"}
+
+
+class ListQuery(Terms):
+    """What a query string can say of a list."""
+
+    user_id: Text | None = None
+    session_id: Text | None = None
+    page: Annotated[str, Field(max_length=10_000)] | None = None
+    """The `next_page` of an earlier answer, whose list this continues."""
+
+
+class Recommend(ListRules):
     user_id: Id | None = None
     session_id: Id | None = None
     """The session's stored events count too, but for those of a signed-in user other than `user_id`."""
@@ -48,72 +114,65 @@ class Visitor(Message):
     """Recent events, oldest first, that count for this request alone. A bare id is a liked item."""
     as_of: datetime | None = None
     """Default: now, or the end of a historical log."""
+    page: Annotated[str, Field(max_length=10_000)] | None = None
+    """The `next_page` of an earlier answer, whose list this continues."""
+    kind: Kind | None = None
+    """Default: the scenario's or the endpoint's."""
+    item_id: Id | None = None
+    items: Entries[Id] = []
+    """Those to find similar ones to, or to rank. `item_id` is short for one."""
+    by: Text | None = None
+    """For `similar`: `behaviour`, `content` or `order`. For `popular`: `sales` or `trending`."""
+    window: Text | None = None
+    """For `popular`, such as `7d`."""
 
-    def request(self) -> Request:
-        events = [Event(**dict(event)) if isinstance(event, OwnEvent) else event for event in self.events]
-        return Request(self.user_id, events, self.as_of, session_id=self.session_id)
-
-
-class Terms(Message):
-    k: Annotated[int, Field(ge=1, le=MAX_K)] | None = None
-    """Items in each list. Default: 20."""
-    filter: Text | None = None
-    """The name of a filter in the server's config."""
-
-
-class Filters(Terms):
-    match: dict[Text, Id | Entries[Id]] = {}
-    """For each of some item attributes, the values of which an item needs one."""
-    allow: Entries[Id] | None = None
-    deny: Entries[Id] = []
-
-
-class OwnTerms(Terms):
-    exclude: Exclusion | None = None
-    """Which of the user's own items are not offered again. Default: as the model was trained."""
+    def request(self, filters: Mapping[str, str], **changes: Any) -> Request:
+        names = ("user_id", "session_id", "as_of", "k", "scenario", "kind", "by", "window", "page")
+        own = {name: getattr(self, name) for name in names}
+        own["events"] = [
+            Event(**dict(event)) if isinstance(event, OwnEvent) else event for event in self.events
+        ]
+        own["items"] = [*([] if self.item_id is None else [self.item_id]), *self.items]
+        return Request(rules=self.rules(filters), **own | changes)
 
 
-class ListRules(Filters, OwnTerms):
-    max_run: Annotated[dict[Text, Annotated[int, Field(ge=0, le=MAX_K)]], Field(max_length=8)] = {}
-    """For each of some attributes, the most places in a row that share its value. 0 lifts a rule."""
-
-
-class RecommendQuery(OwnTerms):
-    user_id: Text | None = None
-    session_id: Text | None = None
+class RecommendQuery(ListQuery):
+    item_id: Text | None = None
 
     @model_validator(mode="after")
     def _names_someone(self) -> Self:
-        if self.user_id is None and self.session_id is None:
+        if self.user_id is None and self.session_id is None and self.scenario is None:
             raise ValueError("give a user_id, a session_id or both")
         return self
 
 
-class Recommend(ListRules, Visitor):
-    pass
+class SimilarQuery(ListQuery):
+    item_id: Text
+    by: Text | None = None
+
+
+class PopularQuery(ListQuery):
+    by: Text | None = None
+    window: Text | None = None
 
 
 class RecommendBatch(ListRules):
-    requests: Annotated[Entries[Visitor], Field(min_length=1)]
-
-
-class SimilarQuery(Terms):
-    item_id: Text
-    by: Likeness = "behaviour"
-
-
-class Similar(Filters):
-    item_id: Id
-    by: Likeness = "behaviour"
-
-
-class ExplainQuery(RecommendQuery):
-    item_id: Text | None = None
+    requests: Annotated[Entries[Recommend], Field(min_length=1)]
+    """Each may have its own kind and rules, which hold beside those of the call."""
+    distinct: bool = False
+    """Keep an item out of all lists after its first."""
 
 
 class Explain(Recommend):
     item_id: Id | None = None
-    """Default: the whole list."""
+    """The item to explain. Default: the whole list."""
+
+
+class Audience(Message):
+    item_id: Id
+    k: Annotated[int, Field(ge=1, le=100_000)] = 100
+    as_of: datetime | None = None
+    exclude: Exclusion | None = None
 
 
 class NewEvent(Message):
@@ -163,33 +222,41 @@ class Changed(BaseModel):
 
 
 class Item(BaseModel):
+    """It also has the attributes that `fields` asks for."""
+
+    model_config = ConfigDict(extra="allow")
+
     rank: int
     item_id: str
     title: str | None
     score: float
-
-
-class RecommendedItem(Item):
     sources: str
 
 
-class Recommended(BaseModel):
-    model: str
-    items: list[RecommendedItem]
-
-
-class RecommendedBatch(BaseModel):
-    model: str
-    lists: list[list[RecommendedItem]]
-
-
-class SimilarItems(BaseModel):
-    model: str
+class Listed(BaseModel):
+    model: str | None
     items: list[Item]
+    next_page: str | None
+
+
+class ListedBatch(BaseModel):
+    model: str | None
+    lists: list[list[Item]]
+    next_pages: list[str | None]
+
+
+class Member(BaseModel):
+    rank: int
+    user_id: str
+    score: float
+
+
+class Members(BaseModel):
+    users: list[Member]
 
 
 class Explained(BaseModel):
-    model: str
+    model: str | None
     user_id: str | None
     as_of: datetime
     user_group: str

@@ -16,18 +16,18 @@ from recsys import RecsysError, Rules
 from recsys.cli.server import messages as sent
 from recsys.cli.server.access import Access, Guard
 from recsys.cli.server.config import ServerConfig
-from recsys.cli.server.sizes import require_at_most, size_check
+from recsys.cli.server.sizes import size_check
+from recsys.requests import Kind
 from recsys.serving.service import Health, Service
 from recsys.warehouse import BusyError
 
-DEFAULT_K = 20
 EXPLAINED_EVENTS = 100
 
 
 def create_app(service: Service, config: ServerConfig, hosts: Sequence[str], access: Access) -> FastAPI:
     for name, predicate in config.filters.items():
         try:
-            service.check(Rules(predicate)).result()
+            service.check(Rules(predicate))
         except RecsysError as error:
             raise RecsysError(f"The filter {name!r} does not work. {error}") from error
     # The interactive pages are off, since they load scripts from other sites.
@@ -46,60 +46,77 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str], acc
     app.add_middleware(Guard, access)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)
 
-    def terms(asked: sent.Filters) -> tuple[int, Rules]:
-        k = asked.k or min(DEFAULT_K, config.max_k)
-        require_at_most("k", k, config.max_k)
-        if asked.filter is not None and asked.filter not in config.filters:
-            known = ", ".join(config.filters) or "none"
-            raise RecsysError(f"There is no filter {asked.filter!r}. This server has: {known}.")
-        where = None if asked.filter is None else config.filters[asked.filter]
-        own = asked.model_dump(include={"max_run", "exclude"})
-        return k, Rules(where, asked.allow, asked.deny, asked.match, **own)
+    async def listed(asked: sent.Recommend, kind: Kind | None = None) -> object:
+        if kind and asked.kind not in (None, kind):
+            raise RecsysError(f"This endpoint makes {kind} lists. Ask /recommend for another kind.")
+        found = await wrap_future(service.recommend([asked.request(config.filters, kind=kind or asked.kind)]))
+        return {"model": found.model, "items": found.lists[0], "next_page": found.next_pages[0]}
 
     @app.get("/health")
     async def health() -> Health:
         """The model and the events that are being served."""
         return service.health()
 
-    @app.post("/recommend", response_model=sent.Recommended)
+    @app.post("/recommend", response_model=sent.Listed)
     async def recommend(asked: sent.Recommend) -> object:
         """A list for a user, a session, some recent events, or any mix of them."""
-        found = await wrap_future(service.recommend([asked.request()], *terms(asked)))
-        return {"model": found.model, "items": found.lists[0]}
+        return await listed(asked)
 
-    @app.get("/recommend", response_model=sent.Recommended)
+    @app.get("/recommend", response_model=sent.Listed)
     async def recommend_by_query(asked: Annotated[sent.RecommendQuery, Query()]) -> object:
-        return await recommend(sent.Recommend(**dict(asked)))
+        return await listed(_as_body(asked))
 
-    @app.post("/recommend/batch", response_model=sent.RecommendedBatch)
+    @app.post("/recommend/batch", response_model=sent.ListedBatch)
     async def recommend_batch(asked: sent.RecommendBatch) -> object:
         """A list for each request, in their order."""
-        requests = [visitor.request() for visitor in asked.requests]
-        return vars(await wrap_future(service.recommend(requests, *terms(asked))))
+        requests = [
+            own.request(config.filters, scenario=own.scenario or asked.scenario) for own in asked.requests
+        ]
+        lists = service.recommend(requests, asked.k, asked.rules(config.filters), distinct=asked.distinct)
+        return vars(await wrap_future(lists))
 
-    @app.post("/similar", response_model=sent.SimilarItems)
-    async def similar(asked: sent.Similar) -> object:
-        """The items most like one item."""
-        found = await wrap_future(service.similar(str(asked.item_id), asked.by, *terms(asked)))
-        return {"model": found.model, "items": found.lists[0]}
+    @app.post("/similar", response_model=sent.Listed)
+    async def similar(asked: sent.Recommend) -> object:
+        """The items most like some, or most often bought with them."""
+        return await listed(asked, "similar")
 
-    @app.get("/similar", response_model=sent.SimilarItems)
+    @app.get("/similar", response_model=sent.Listed)
     async def similar_by_query(asked: Annotated[sent.SimilarQuery, Query()]) -> object:
-        return await similar(sent.Similar(**dict(asked)))
+        return await listed(_as_body(asked), "similar")
+
+    @app.post("/rank", response_model=sent.Listed)
+    async def rank(asked: sent.Recommend) -> object:
+        """All of the given items, best first."""
+        return await listed(asked, "rank")
+
+    @app.post("/popular", response_model=sent.Listed)
+    async def popular(asked: sent.Recommend) -> object:
+        """Best sellers, or what is rising."""
+        return await listed(asked, "popular")
+
+    @app.get("/popular", response_model=sent.Listed)
+    async def popular_by_query(asked: Annotated[sent.PopularQuery, Query()]) -> object:
+        return await listed(_as_body(asked), "popular")
+
+    @app.post("/audience", response_model=sent.Members)
+    async def audience(asked: sent.Audience) -> object:
+        """The users who are most likely to want an item. Its process makes no other list meanwhile."""
+        users = service.audience(asked.item_id, asked.k, Rules(exclude=asked.exclude), asked.as_of)
+        return {"users": await wrap_future(users)}
 
     @app.post("/explain", response_model=sent.Explained)
     async def explain(asked: sent.Explain) -> object:
         """Why a request is shown an item, or why not. `history` has the latest 100 events."""
         item = None if asked.item_id is None else str(asked.item_id)
-        found = await wrap_future(service.explain(asked.request(), item, *terms(asked)))
+        found = await wrap_future(service.explain(asked.request(config.filters, items=asked.items), item))
         parts = vars(found) | {"history": found.history.head(EXPLAINED_EVENTS)}
         return {
             name: part.to_dicts() if isinstance(part, pl.DataFrame) else part for name, part in parts.items()
         }
 
     @app.get("/explain", response_model=sent.Explained)
-    async def explain_by_query(asked: Annotated[sent.ExplainQuery, Query()]) -> object:
-        return await explain(sent.Explain(**dict(asked)))
+    async def explain_by_query(asked: Annotated[sent.RecommendQuery, Query()]) -> object:
+        return await explain(sent.Explain(**asked.model_dump(exclude_defaults=True)))
 
     @app.post("/events", response_model=sent.Accepted)
     async def add_events(given: sent.NewEvents) -> object:
@@ -117,6 +134,10 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str], acc
         await wrap_future(service.remove_users(given.user_ids))
 
     return app
+
+
+def _as_body(query: sent.ListQuery) -> sent.Recommend:
+    return sent.Recommend(**query.model_dump(exclude_defaults=True))
 
 
 async def _refused(_: Request, error: RecsysError) -> JSONResponse:

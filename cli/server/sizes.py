@@ -39,7 +39,7 @@ def _check_body(body: object, config: ServerConfig) -> None:
     require_at_most("The number of requests", len(requests), config.max_batch)
     events = [event for visitor in (body, *requests) for event in _entries(visitor, "events")]
     require_at_most("The number of events", len(events), config.max_events)
-    items = _entries(body, "items")
+    items = [item for part in (body, *requests) for item in _entries(part, "items")]
     require_at_most("The number of items", len(items), config.max_items)
     objects = [part for part in (body, *body.values(), *requests, *events, *items) if isinstance(part, dict)]
     require_at_most("The number of keys in one object", max(map(len, objects)), MOST_KEYS)

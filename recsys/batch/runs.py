@@ -11,7 +11,7 @@ import polars as pl
 from recsys.batch.cluster import Cluster
 from recsys.common import log
 from recsys.models import Model
-from recsys.pipeline.lists import Pipeline, in_order
+from recsys.pipeline.lists import Pipeline
 from recsys.requests import Requests, Terms
 from recsys.warehouse import RecsysError, RunRecorder, Session, Warehouse
 
@@ -20,7 +20,7 @@ LISTS_FILE = "lists.parquet"
 
 @dataclass(frozen=True)
 class BatchRun:
-    model: Model
+    model: Model | None
     record: bool
     keep_features: bool
 
@@ -35,8 +35,7 @@ class BatchRun:
         with Session() as session, ExitStack() as results:
             with warehouse.reading(session):
                 requests = ask(session)
-                is_nameless = requests.rows["user_id"].is_null() & requests.rows["session_id"].is_null()
-                if requests.extras or len(requests.terms) > 1 or is_nameless.any():
+                if requests.extras or len(requests.terms) > 1:
                     raise RecsysError(
                         "A request's own events and rules are never stored, "
                         "so it cannot be recorded or sent to Ray."
@@ -47,9 +46,13 @@ class BatchRun:
                 (terms,) = located.terms
                 if cluster is None:
                     lists = pipeline.lists(located, recorder if self.record else None)
+                elif terms.rules.channels or self.model is None:
+                    raise RecsysError(
+                        "A shard has only some users' events, so this kind of list is not sent to Ray."
+                    )
                 else:
                     # A predicate may read tables of which a shard has only a part.
-                    sent = Terms(terms.k, pipeline.rules.without_predicate(terms.rules))
+                    sent = Terms(terms.k, pipeline.rules.pools.without_sql(terms.rules))
                     work = partial(self._shard, sent, located.extras)
                     folders = results.enter_context(
                         cluster.run(session, work, self.model.folder, located.rows)
@@ -60,10 +63,10 @@ class BatchRun:
                 sessions = located.rows.select("request_id", "user_id", "session_id").drop_nulls()
                 recorder.add("stages.sessions", sessions)
                 protocol = pipeline.record_run(recorder, terms)
-            lists = in_order(lists, requests)
+                lists = pipeline.finished(lists, requests)
             deliver(lists)
             if self.record:
-                recorder.post(warehouse.inbox, self.model.name, "recommend", protocol)
+                recorder.post(warehouse.inbox, pipeline.model_name or "none", "recommend", protocol)
                 if holder := warehouse.deliver(session):
                     log.info("The run waits in the inbox until %s lets go of the warehouse", holder)
                 else:
@@ -81,5 +84,5 @@ class BatchRun:
         results: Path,
     ) -> None:
         recorder = RunRecorder(session, results, keeps_features=self.keep_features) if self.record else None
-        pipeline = Pipeline(session, replace(self.model, folder=model))
+        pipeline = Pipeline(session, self.model and replace(self.model, folder=model))
         pipeline.lists(Requests(rows, [terms], extras), recorder).write_parquet(results / LISTS_FILE)

@@ -13,7 +13,7 @@ EVENTS = "features.histories"
 # Only the whole log can give these.
 _OF_WHOLE_LOG = ("run.hidden", "run.debuts")
 _PIPELINE_FOLDERS = ("run", "moment", "batch", "channels", "rules", "signals")
-_READ_BY_PYTHON = ("features.summary", "features.users", "features.item_contents", "meta.log")
+_READ_BY_PYTHON = ("features.summary", "features.users", "features.item_details", "meta.log")
 
 
 def spread(session: Session, requests: pl.DataFrame, count: int, folder: Path, extra: Sequence[str]) -> None:

@@ -17,18 +17,20 @@ from recsys.warehouse import as_stored
 TRIED_ITEMS = 50
 LENDERS = 16
 EFFECTS = 5
+_EFFECTS = pl.Schema({"item_id": pl.String, "feature": pl.String, "value": pl.Float64, "effect": pl.Float64})
 
 
 @dataclass(frozen=True)
 class Explanation:
-    model: str
+    model: str | None
     user_id: str | None
     as_of: datetime
     user_group: str
     history: pl.DataFrame
     """The events that the request sees, the latest first."""
     items: pl.DataFrame
-    """The asked item, or else the shown ones: the `reason` and `stage` that decided it, and its ranks."""
+    """The asked item, or else the shown ones: the `reason` and `stage` that decided it, its ranks,
+    and the `rules` that moved it."""
     proposals: pl.DataFrame
     """Each channel that proposed one of them, and the past items it did so `because` of."""
     effects: pl.DataFrame
@@ -49,14 +51,14 @@ def explain(pipeline: Pipeline, requests: Requests, item_id: str | None) -> Expl
         ids = as_stored(session, pl.DataFrame({"item_id": [item_id]}), "item")["item_id"]
     arguments = {"k": request["k"].item(), "pool": request["pool"].item(), "rule_names": RULE_NAMES}
     items = session.query("explain.fate", item_ids=ids.to_list(), **arguments)
-    effects = _effects(pipeline, items)
+    effects = _effects(pipeline, items) if request["is_ranked"].item() else pl.DataFrame(schema=_EFFECTS)
     proposals = _proposals(pipeline, batch, items, history)
     if item_id is not None and items.is_empty():
         unknown = pl.DataFrame({"item_id": item_id, "reason": "not in the catalogue", "stage": "recall"})
         items = pl.concat([items, unknown], how="diagonal")
     user_id, as_of, user_group = request.select("user_id", "as_of", "user_group").row(0)
     return Explanation(
-        pipeline.model.name,
+        pipeline.model_name,
         user_id,
         as_of,
         user_group,
@@ -79,7 +81,8 @@ def _proposals(
     rows = copies.join(batch.rows.drop("request").with_columns(own_last_seq=0), how="cross")
     extras = {"batch.own_events": events.filter(pl.col("item_key") != pl.col("left_out"))}
     pipeline.recall(Requests(rows, batch.terms, extras))
-    personal = [index for index, name in enumerate(pipeline.channel_names) if CHANNELS[name].is_personal]
+    channels = map(CHANNELS.__getitem__, pipeline.channel_names)
+    personal = [index for index, own in enumerate(channels) if own.is_personal and not own.is_for_requests]
     explained = items["item_key"].to_list()
     return pipeline.session.query(
         "explain.causes", personal_channels=personal, tried=tried, explained=explained
@@ -108,5 +111,4 @@ def _effects(pipeline: Pipeline, items: pl.DataFrame) -> pl.DataFrame:
         for index in np.argsort(-np.abs(effects), kind="stable")[:EFFECTS]:
             value = float(rows.features[row, index]) if index < width else None
             found.append((item_id, names[index], value, float(effects[index])))
-    schema = {"item_id": pl.String, "feature": pl.String, "value": pl.Float64, "effect": pl.Float64}
-    return pl.DataFrame(found, pl.Schema(schema), orient="row")
+    return pl.DataFrame(found, _EFFECTS, orient="row")

@@ -10,7 +10,7 @@ from recsys.evaluation.explain import Explanation, explain
 from recsys.evaluation.frozen import can_be_tested
 from recsys.models import Model
 from recsys.pipeline import Pipeline
-from recsys.requests import Terms
+from recsys.requests import Request
 from recsys.requests.arguments import one_request
 from recsys.warehouse import Session, Warehouse
 
@@ -33,7 +33,7 @@ class Report:
 def report(warehouse: Warehouse, model: Model, protocol: Protocol) -> Report:
     run_id = evaluated_run(warehouse, model, protocol) if can_be_tested(warehouse, model) else None
     with Session() as session, warehouse.reading(session):
-        pipeline, terms = Pipeline(session, model), Terms(SAMPLE_LIST_LENGTH)
+        pipeline = Pipeline(session, model)
         users = session.query("report.sample_users")["user_id"]
         return Report(
             model,
@@ -41,7 +41,7 @@ def report(warehouse: Warehouse, model: Model, protocol: Protocol) -> Report:
             session.read("features.profile"),
             session.query("report.event_times"),
             session.query("report.event_counts"),
-            [explain(pipeline, one_request(user, None, None, terms), None) for user in users],
+            [explain(pipeline, one_request(Request(user, k=SAMPLE_LIST_LENGTH)), None) for user in users],
             None if run_id is None else session.select("from eval.funnel(?)", run_id),
             None if run_id is None else session.select("from stages.overlap(?)", run_id),
         )

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from recsys.common import Array
-from recsys.pipeline.rule_book import filter_of
+from recsys.pipeline.pools import filter_of
 from recsys.requests import NO_RULES, Requests, clock
 from recsys.warehouse import Session
 

@@ -7,11 +7,11 @@ from datetime import timedelta
 import polars as pl
 
 from recsys.common import one_blas_thread, track
-from recsys.models import Context
+from recsys.models import RANKERS, Context
 from recsys.pipeline import batching
 from recsys.pipeline.channels import CHANNELS
-from recsys.pipeline.parameters import EVERYTHING, Channels, Cursors, Moment, Visibility
-from recsys.pipeline.rule_book import RuleBook
+from recsys.pipeline.parameters import EVERYTHING, Channels, Cursors, Moment, Scoring, Visibility
+from recsys.pipeline.rule_book import ENTRY_CHANNELS, REACH, SHORT_LIST, RuleBook
 from recsys.requests import Requests, Rules, Terms
 from recsys.warehouse import scripts
 
@@ -34,17 +34,26 @@ class Candidates:
         self.session.set(Visibility(last_split))
         if not self.session.is_mounted("run.hidden"):
             self.session.unite("run.hidden", {0: "run.held_out"} if last_split < EVERYTHING else {})
-        self.session.set(Channels(self.channel_names, sizes, 1 << len(self.channel_names)))
+        bits = {name: 1 << index for index, name in enumerate(self.channel_names)}
+        entries, given = sum(bits[name] for name in ENTRY_CHANNELS), bits["given"] + bits["pinned"]
+        self.session.set(
+            Channels(self.channel_names, sizes, 1 << len(bits), entries, given, SHORT_LIST, REACH)
+        )
+        self.session.set(Scoring(not RANKERS[context.settings.ranker.kind].gives_probabilities))
         self.rules = RuleBook(self.session, context.settings, self.channel_names)
         self._extras: set[str] = {"batch.own_events", "batch.probes"}
 
     def batches(self, requests: Requests, description: str) -> Iterator[Requests]:
         """Stop at each batch of some requests, whose rows have the columns of `intake.located`."""
-        self.rules.expire_predicates()
-        for rows in track(list(batching.cut(self.session, requests)), description):
-            batch = replace(requests, rows=rows)
+        for batch in self.slices(requests, description):
             self.process(batch)
             yield batch
+
+    def slices(self, requests: Requests, description: str) -> Iterator[Requests]:
+        """The same batches, with nothing done yet."""
+        self.rules.pools.expire()
+        for rows in track(list(batching.cut(self.session, requests)), description):
+            yield replace(requests, rows=rows)
 
     def process(self, batch: Requests) -> None:
         self.recall(batch)

@@ -16,11 +16,11 @@ from recsys.warehouse import RecsysError, Session, as_stored
 
 # Up to this many past times are looked up one by one. For more, the whole span between them is read.
 FEW_TIMES = 100
-_RULES_OF_IDS = ("allow", "deny", "seeds")
+_RULES_OF_IDS = ("allow", "deny", "seeds", "variants_of", "given")
 
 
 class Intake:
-    def __init__(self, session: Session, model: Model) -> None:
+    def __init__(self, session: Session, model: Model | None) -> None:
         self._session, self._model = session, model
 
     @property
@@ -33,7 +33,10 @@ class Intake:
     def locate(self, requests: Requests) -> Requests:
         """The same requests as rows of `intake.located`, in the order of their cursors."""
         session, events = self._session, requests.extras.get("intake.events")
-        session.memo("lineage", [], lambda: require_this_log(session, self._model))
+        if model := self._model:
+            session.memo("lineage", [], lambda: require_this_log(session, model))
+        elif any(needs_model(rules) for _, rules in requests.terms):
+            raise RecsysError("There is no model yet. Run `recsys train` first.")
         if requests.rows.is_empty():
             raise RecsysError("There are no requests to answer.")
         session.plan_lightly(len(requests.rows) <= FEW_REQUESTS)
@@ -47,7 +50,8 @@ class Intake:
             own.append(session.read("intake.session_events"))
         extras = {"batch.own_events": pl.concat(own, how="diagonal_relaxed")} if own else {}
         located = Requests(session.read("intake.located"), self._respelled(requests), extras)
-        self._check(located)
+        if model:
+            self._check(model, located)
         return located
 
     def _timed(self, rows: pl.DataFrame, events: pl.DataFrame | None) -> pl.DataFrame:
@@ -61,8 +65,9 @@ class Intake:
             rows = rows.join(latest, "request_id", "left", maintain_order="left")
             default = pl.max_horizontal(default, "occurred_at").clip(upper_bound=now)
         given = pl.col("as_of")
+        shown_at = pl.when("is_shown_now").then(now).otherwise(given) if "is_shown_now" in rows else given
         return rows.with_row_index("request").with_columns(
-            as_of=given.fill_null(default), shown_at=given.fill_null(now), is_now=given.is_null()
+            as_of=given.fill_null(default), shown_at=shown_at.fill_null(now), is_now=given.is_null()
         )
 
     def _supply_clock(self, times: pl.Series) -> None:
@@ -87,26 +92,18 @@ class Intake:
 
     def _respelled(self, requests: Requests) -> list[Terms]:
         """The terms, with their item ids as the warehouse spells them."""
-        ids = {
-            item
-            for _, rules in requests.terms
-            for name in _RULES_OF_IDS
-            for item in getattr(rules, name) or ()
-        }
+        session, terms = self._session, requests.terms
+        ids = {item for _, rules in terms for name in _RULES_OF_IDS for item in getattr(rules, name) or ()}
+        ids.update(item for _, rules in terms for item in rules.pin.values())
         if not ids:
-            return list(requests.terms)
-        stored = as_stored(self._session, pl.DataFrame({"item_id": list(ids)}), "item")["item_id"]
-        report_unknown_ids(self._session, stored, "item")
+            return list(terms)
+        stored = as_stored(session, pl.DataFrame({"item_id": list(ids)}), "item")["item_id"]
+        report_unknown_ids(session, stored, "item")
         changes = {given: known for given, known in zip(ids, stored.to_list(), strict=True) if given != known}
+        return [Terms(k, _with_spellings(rules, changes) if changes else rules) for k, rules in terms]
 
-        def respell(rules: Rules) -> Rules:
-            lists = {name: own for name in _RULES_OF_IDS if (own := getattr(rules, name))}
-            return replace(rules, **{name: list(map(changes.get, own, own)) for name, own in lists.items()})  # type: ignore[arg-type]
-
-        return [Terms(k, respell(rules) if changes else rules) for k, rules in requests.terms]
-
-    def _check(self, located: Requests) -> None:
-        rows, learned_until = located.rows, self._model.manifest.learned_until
+    def _check(self, model: Model, located: Requests) -> None:
+        rows, learned_until = located.rows, model.manifest.learned_until
         if early := (rows["as_of"] < learned_until).sum():
             log.info(
                 "%d of %d requests predate the last event that the model learned from (%s), "
@@ -122,13 +119,25 @@ class Intake:
         for events in located.extras.values():
             strangers = strangers.join(events, "request", "anti")
         users = strangers["user_id"].fill_null(ANONYMOUS)
-        if len(users) and not self._model.settings.cold_start:
+        if len(users) and not model.settings.cold_start:
             raise RecsysError(
                 f"The user {users[0]!r} is not in the warehouse. "
                 'List the known ones with: recsys sql "select user_id from features.users"'
             )
         if len(users):
             log.info("Cold start for users not in the warehouse: %d, such as %r", users.n_unique(), users[0])
+
+
+def needs_model(rules: Rules) -> bool:
+    return not rules.channels or not set(rules.channels) <= {"most_bought", "rising"}
+
+
+def _with_spellings(rules: Rules, changes: dict[Any, str]) -> Rules:
+    lists: dict[str, Any] = {name: own for name in _RULES_OF_IDS if (own := getattr(rules, name))}
+    lists = {name: list(map(changes.get, own, own)) for name, own in lists.items()}
+    return replace(
+        rules, pin={str(place): changes.get(item, item) for place, item in rules.pin.items()}, **lists
+    )
 
 
 def report_unknown_ids(session: Session, ids: pl.Series, entity: str) -> None:

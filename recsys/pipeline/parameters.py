@@ -55,6 +55,19 @@ class Channels:
     channel_names: list[str]
     channel_sizes: list[int]
     probe_bit: int
+    entry_bits: int
+    """The channels that propose what a rule lets in."""
+    given_bits: int
+    """Those of them that a list of given items keeps."""
+    short_list: int
+    reach: int
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """For as long as a model is open."""
+
+    scores_are_logits: bool
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypedDict, TypeGuard, TypeVar, cast
 
 from recsys.requests.clock import Time, utc
+from recsys.requests.conditions import Where
 from recsys.requests.ids import Id, as_text
-from recsys.requests.request import Event, Request
+from recsys.requests.request import Event, Kind, Request
 from recsys.requests.rules import Match, Rules
-from recsys.requests.tables import Requests, Terms
+from recsys.requests.scenarios import Scenarios
+from recsys.requests.tables import Requests
 from recsys.settings import Exclusion
 from recsys.warehouse import Session, Source
 from recsys.warehouse.ingest.readers.requests import read_ids, read_own_events, read_requests
@@ -21,43 +24,73 @@ ANONYMOUS = "anonymous"
 
 
 class ListOptions(TypedDict, total=False):
-    """The length of a list, and the fields of `Rules`. `allow` and `deny` may also name a file of ids."""
+    """The length of a list, its scenario, and the fields of `Rules`. `allow` and `deny` may name a file."""
 
-    k: int
-    where: str | None
+    k: int | None
+    scenario: str | None
+    where: Where | None
     match: Match | None
     allow: Ids | None
     deny: Ids
     max_run: Mapping[str, int] | None
     exclude: Exclusion | None
+    boost: Sequence[Mapping[str, Any]]
+    quota: Sequence[Mapping[str, Any]]
+    pin: Mapping[int, Id] | Mapping[str, Id]
+    offset: int
+    fields: Sequence[str]
 
 
-def one_request(
-    user: Id | None, events: Events | None, as_of: Time | None, terms: Terms, session: Id | None = None
-) -> Requests:
+class CallOptions(ListOptions, total=False):
+    """With the arguments of `recommend` that suit one list of any kind."""
+
+    session: Id | None
+    events: Events | None
+    as_of: Time | None
+    model: str | None
+    record: bool | None
+
+
+class KindOptions(ListOptions, total=False):
+    """With the fields of `Request` that say what kind of list it is."""
+
+    kind: Kind | None
+    items: Ids | Id
+    by: str | None
+    window: str | timedelta | None
+
+
+def call_of(options: KindOptions) -> Request:
+    """What a call says of each of its requests."""
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    for name in {"allow", "deny", "items"} & given.keys():
+        # Text is the name of a file, except that `items` may be one id.
+        if isinstance(given[name], os.PathLike) or (isinstance(given[name], str) and name != "items"):
+            given[name] = read(read_ids, Path(given[name]))
+    own = {
+        name: given.pop(name) for name in ("k", "scenario", "kind", "items", "by", "window") if name in given
+    }
+    return Request(rules=Rules(**given), **own)
+
+
+def visitor(user: Id | None, session: Id | None, events: Events | None) -> Request:
     given = () if events is None else events
     own = given if is_list(given) else [Event(*row) for row in read(read_own_events, given).rows()]
-    return Requests.of(
-        [Request(user, own, session_id=session)],
-        terms,
-        utc(as_of),
-        [ANONYMOUS if user is None else as_text(user)],
-    )
+    return Request(user, own, session_id=session)
 
 
-def many_requests(source: Source | Sequence[Request | Id], as_of: Time | None, terms: Terms) -> Requests:
+def one_request(resolved: Request, as_of: Time | None = None) -> Requests:
+    name = ANONYMOUS if resolved.user_id is None else as_text(resolved.user_id)
+    return Requests.of([resolved], utc(as_of), [name])
+
+
+def many_requests(
+    source: Source | Sequence[Request | Id], as_of: Time | None, call: Request, scenarios: Scenarios
+) -> Requests:
     if not is_list(source):
-        return Requests.from_rows(read(read_requests, source), terms, utc(as_of))
+        return Requests.from_rows(read(read_requests, source), scenarios.terms(call), utc(as_of))
     requests = [entry if isinstance(entry, Request) else Request(entry) for entry in source]
-    return Requests.of(requests, terms, utc(as_of))
-
-
-def gather_terms(options: ListOptions) -> Terms:
-    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    for name in {"allow", "deny"} & given.keys():
-        if isinstance(given[name], str | os.PathLike):
-            given[name] = read(read_ids, Path(given[name]))
-    return Terms(given.pop("k", Terms().k), Rules(**given))
+    return Requests.of([scenarios.resolved(request, call) for request in requests], utc(as_of))
 
 
 def is_list(given: object) -> TypeGuard[Sequence[Any]]:

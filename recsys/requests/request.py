@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Literal, get_args
+from datetime import datetime, timedelta
+from typing import Literal
 
 from recsys.requests.ids import Id
 from recsys.requests.rules import NO_RULES, Rules
-from recsys.warehouse import RecsysError
 
-Likeness = Literal["behaviour", "content"]
+Kind = Literal["recommend", "similar", "rank", "popular"]
 
 
 @dataclass(frozen=True)
@@ -37,10 +36,15 @@ class Request:
     """They hold beside those of the call."""
     session_id: Id | None = None
     """The session's stored events count too, but for those of a signed-in user other than `user_id`."""
-
-
-def similar_to(item: Id, by: Likeness) -> Request:
-    """The request for the items most like one item."""
-    if by not in get_args(Likeness):
-        raise RecsysError(f"Items are alike by 'behaviour' or by 'content', not by {by!r}.")
-    return Request(rules=Rules(channels=[f"alike_by_{by}"], seeds=[item], deny=[item]))
+    scenario: str | None = None
+    """It gives the request its rules, and whatever of `k`, `kind`, `by` and `window` the request leaves unset."""
+    kind: Kind | None = None
+    """Default: `recommend`."""
+    items: Sequence[Id] = ()
+    """Those to find `similar` ones to, or to `rank`."""
+    by: str | None = None
+    """For `similar`: `behaviour`, `content` or `order`. For `popular`: `sales` or `trending`."""
+    window: str | timedelta | None = None
+    """For `popular`: how far it looks back, such as `12h` or `7d`."""
+    page: str | None = None
+    """For a service: the token of an earlier answer, whose list this request continues."""

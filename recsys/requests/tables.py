@@ -1,7 +1,7 @@
 """Requests as tables, so that any mix of them can share a batch."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -34,18 +34,21 @@ class Requests:
     """Rows that belong to single requests, such as their own events, by the table that they go to."""
 
     def __post_init__(self) -> None:
-        for k, _ in self.terms:
+        for k, rules in self.terms:
             if not 1 <= k <= MAX_K:
                 raise RecsysError(f"k must be from 1 to {MAX_K}, not {k}.")
+            if k + rules.offset > MAX_K:
+                raise RecsysError(f"A list ends at its place {MAX_K}, and this page would go past that.")
 
     @classmethod
     def of(
-        cls, requests: Sequence[Request], terms: Terms, as_of: datetime | None = None, ids: Sequence[str] = ()
+        cls, requests: Sequence[Request], as_of: datetime | None = None, ids: Sequence[str] = ()
     ) -> "Requests":
-        """`terms` and `as_of` are those of the call. Without `ids`, requests are numbered from 1."""
-        rows, events, rule_sets = [], [], {terms: 0}
+        """Of resolved requests. `as_of` is that of the call. Without `ids`, they are numbered from 1."""
+        rows, events = [], []
+        rule_sets: dict[Terms, int] = {}
         for request_id, request in zip(ids or map(str, range(1, len(requests) + 1)), requests, strict=True):
-            own = Terms(terms.k if request.k is None else request.k, terms.rules & request.rules)
+            own = Terms(Terms().k if request.k is None else request.k, request.rules)
             who = [None if name is None else as_text(name) for name in (request.user_id, request.session_id)]
             rule_set = rule_sets.setdefault(own, len(rule_sets))
             rows.append((request_id, *who, utc(request.as_of) or as_of, rule_set))
@@ -54,7 +57,11 @@ class Requests:
                 cells = as_text(event.item_id), event.rating, utc(event.occurred_at), event.event_type
                 events.append((request_id, place, *cells))
         extras = {"intake.events": pl.DataFrame(events, _EVENTS, orient="row")} if events else {}
-        return cls(pl.DataFrame(rows, _ROWS, orient="row"), list(rule_sets), extras)
+        return cls(pl.DataFrame(rows, _ROWS, orient="row"), list(rule_sets) or [Terms()], extras)
+
+    def shown_now(self, are_later_pages: Sequence[bool]) -> "Requests":
+        """A later page has the time of the first, but shows only what is available now."""
+        return replace(self, rows=self.rows.with_columns(is_shown_now=pl.Series(are_later_pages)))
 
     @classmethod
     def from_rows(cls, rows: pl.DataFrame, terms: Terms, as_of: datetime | None = None) -> "Requests":

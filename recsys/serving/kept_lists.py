@@ -3,18 +3,21 @@
 import time
 from collections.abc import Hashable
 from dataclasses import replace
+from datetime import datetime
 from threading import Lock
 from typing import Any, NamedTuple
 
 from recsys.requests import Request
+from recsys.requests.ids import several
 
 KEPT_SECONDS = 3.0
 MOST_ITEMS = 200_000
 
 
 class KeptList(NamedTuple):
-    model: str
+    model: str | None
     items: list[dict[str, Any]]
+    as_of: datetime | None
     stamp: object
     """That of the copy which made it."""
     position: int
@@ -33,13 +36,13 @@ class KeptLists:
         """The request's list, if it was made on this stamp and knows the inbox up to this position."""
         kept = self._lists.get(_key(request))
         if kept and kept.stamp == stamp and kept.position >= position and kept.expires_at > time.monotonic():
-            return kept._replace(items=list(map(dict, kept.items)))
+            return kept
         return None
 
     def put(self, request: Request, kept: KeptList) -> None:
         with self._lock:
             self._drop(key := _key(request))
-            self._lists[key] = kept._replace(items=list(map(dict, kept.items)))
+            self._lists[key] = kept
             self._items += len(kept.items)
         self.prune()
 
@@ -57,4 +60,4 @@ class KeptLists:
 
 
 def _key(request: Request) -> Hashable:
-    return replace(request, events=tuple(request.events))
+    return replace(request, events=tuple(several(request.events)))

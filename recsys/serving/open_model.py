@@ -10,7 +10,7 @@ from threading import Lock
 
 from recsys.models import ModelStore
 from recsys.pipeline import Pipeline, UnmetRuleError
-from recsys.requests import Request, Requests, Terms
+from recsys.requests import Request, Requests
 from recsys.warehouse import Session, Warehouse
 from recsys.warehouse.live.folding import fold, position_of
 
@@ -27,17 +27,20 @@ class Copy:
         with ExitStack() as stack:
             session = stack.enter_context(Session(share))
             self._folder = stack.enter_context(warehouse.snapshot(session, with_runs=False))
-            model = ModelStore(warehouse.models).load(name).copied_to(session.scratch / "models")
+            store = ModelStore(warehouse.models)
+            has_model = name is not None or bool(store.names())
+            model = store.load(name).copied_to(session.scratch / "models") if has_model else None
             self.pipeline, self.position = Pipeline(session, model), position_of(session)
             session.hold_mounts()
-            _ = self.pipeline.context.retriever
-            if warm:
+            if model:
+                _ = self.pipeline.context.retriever
+            if model and warm:
                 user = session.select("select user_id from features.users where user_key = 1").item()
                 with suppress(UnmetRuleError):
-                    self.pipeline.answer(Requests.of([Request(user)], Terms()))
+                    self.pipeline.answer(Requests.of([Request(user)]))
             self.totals = self.pipeline.intake.totals
             # Open files with no name are safe from a cleaner, and keep no erased user on view.
-            shutil.rmtree(model.folder, ignore_errors=True)
+            shutil.rmtree(session.scratch / "models", ignore_errors=True)
             self.close = weakref.finalize(self, stack.pop_all().close)
 
     def is_stale(self) -> bool:

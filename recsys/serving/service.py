@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 from threading import BoundedSemaphore, Event, Thread
@@ -13,19 +13,21 @@ from typing import Any, Self, TypeVar
 
 from recsys.common import one_blas_thread
 from recsys.evaluation.explain import Explanation, explain
-from recsys.pipeline import Pipeline
-from recsys.pipeline.batching import seconds_to_next_change
-from recsys.pipeline.rule_book import filter_of
+from recsys.pipeline.audience import audience
 from recsys.privacy.erasing import erase
-from recsys.requests import NO_RULES, Likeness, Request, Requests, Rules, Terms, similar_to
+from recsys.requests import NO_RULES, Request, Requests, Rules, Terms
+from recsys.requests.clock import utc
 from recsys.requests.ids import Id, as_text, several
 from recsys.requests.new_rows import NewRows
+from recsys.serving.answers import Asked, Lists, pages, whole_lists
 from recsys.serving.arrivals import Arrivals
-from recsys.serving.kept_lists import KEPT_SECONDS, KeptList, KeptLists
+from recsys.serving.kept_lists import KeptLists
 from recsys.serving.open_model import Copy, OpenModel, stamp_of
+from recsys.serving.scenario_watch import ScenarioWatch
 from recsys.serving.waiting import MOST_WAITING, Job, Waiting
 from recsys.serving.writes import Writes
-from recsys.warehouse import BusyError, Session, Warehouse
+from recsys.settings import MAX_K
+from recsys.warehouse import BusyError, RecsysError, Session, Warehouse
 
 T = TypeVar("T")
 
@@ -38,28 +40,26 @@ log = logging.getLogger("recsys.service")
 
 @dataclass(frozen=True)
 class Health:
-    model: str
+    model: str | None
     events: int
     newest_event_at: datetime
     reload_error: str | None
     """Why the latest events or model are not being served yet."""
-
-
-@dataclass(frozen=True)
-class Lists:
-    model: str
-    lists: list[list[dict[str, Any]]]
-    """For each request, its rows of rank, item_id, title, score and sources."""
+    scenario_error: str | None
+    """Why the latest scenarios.toml is not."""
 
 
 class Service:
     """Every method may be called from any thread, and returns at once."""
 
-    def __init__(self, warehouse: Warehouse, model: str | None, workers: int = 1, share: float = 1) -> None:
+    def __init__(
+        self, warehouse: Warehouse, model: str | None, workers: int = 1, share: float = 1, max_k: int = MAX_K
+    ) -> None:
         """Each of the `workers` has a thread and a copy. Together they use this `share` of the limits."""
-        self._warehouse, self._kept = warehouse, KeptLists()
+        self._warehouse, self._kept, self._max_k = warehouse, KeptLists(), max_k
         self._arrivals, self._waiting = Arrivals(warehouse.inbox), Waiting(workers)
         self._models = [OpenModel(warehouse, model, share / workers, warm=True) for _ in range(workers)]
+        self._scenarios = ScenarioWatch(warehouse.folder, self.check)
         self._writes = Writes(warehouse, self._current_session)
         # Events have a thread of their own, so that they never wait behind items or an erasure.
         self._for_events, self._for_others = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
@@ -91,29 +91,52 @@ class Service:
         with Session() as session:
             self._warehouse.deliver(session)
 
-    def recommend(self, requests: Sequence[Request], k: int = 20, rules: Rules = NO_RULES) -> Future[Lists]:
-        whole = [replace(own, k=k if own.k is None else own.k, rules=rules & own.rules) for own in requests]
+    def recommend(
+        self,
+        requests: Sequence[Request],
+        k: int | None = None,
+        rules: Rules = NO_RULES,
+        *,
+        distinct: bool = False,
+    ) -> Future[Lists]:
+        """Lists of any kind. With `distinct`, an item is in no list after its first."""
+        asked = [Asked.of(self._resolved(own, k, rules), own.page) for own in requests]
         self._arrivals.poll()
-        position = max(map(self._arrivals.needed_by, whole), default=0)
-        if len(whole) == 1 and (kept := self._kept.get(whole[0], self._models[0].copy.stamp, position)):
+        position = max((self._arrivals.needed_by(own.whole) for own in asked), default=0)
+        if distinct or not asked:
+            if any(own.whole is not own.request for own in asked):
+                raise RecsysError("Distinct lists have no pages. Ask for longer ones.")
+            return self._call(lambda copy: pages(asked, whole_lists(copy, asked, distinct=True)))
+        is_plain = len(asked) == 1 and not asked[0].bookmark.shown
+        if is_plain and (kept := self._kept.get(asked[0].whole, self._models[0].copy.stamp, position)):
             answer: Future[Lists] = Future()
-            answer.set_result(Lists(kept.model, [kept.items]))
+            answer.set_result(pages(asked, [kept]))
             return answer
-        return self._waiting.add(Job(position, whole))
+        return self._waiting.add(Job(position, asked))
 
     def similar(
-        self, item: str, by: Likeness = "behaviour", k: int = 20, rules: Rules = NO_RULES
+        self, item: Id | Sequence[Id], by: str | None = None, k: int | None = None, rules: Rules = NO_RULES
     ) -> Future[Lists]:
-        return self.recommend([similar_to(item, by)], k, rules)
+        return self.recommend([Request(kind="similar", items=list(several(item)), by=by)], k, rules)
+
+    def audience(
+        self, item: Id, k: int = 100, rules: Rules = NO_RULES, as_of: datetime | None = None
+    ) -> Future[list[dict[str, Any]]]:
+        rules = self._scenarios.scenarios.always & rules
+        return self._call(
+            lambda copy: audience(copy.pipeline, as_text(item), k, rules, utc(as_of)).to_dicts()
+        )
 
     def explain(
-        self, request: Request, item: str | None = None, k: int = 20, rules: Rules = NO_RULES
+        self, request: Request, item: str | None = None, k: int | None = None, rules: Rules = NO_RULES
     ) -> Future[Explanation]:
-        return self._call(lambda own: explain(own, Requests.of([request], Terms(k, rules)), item))
+        requests = Requests.of([self._resolved(request, k, rules)])
+        return self._call(lambda copy: explain(copy.pipeline, requests, item))
 
-    def check(self, rules: Rules) -> Future[list[int]]:
-        """Fails if the rules' filters cannot be applied."""
-        return self._call(lambda own: own.rules.pools_of([filter_of(rules)]))
+    def check(self, rules: Rules) -> None:
+        """Raise an error if the rules do not fit the items. Unlike the other methods, it waits."""
+        with self._models[0].borrowed(self._arrivals.poll()) as copy:
+            copy.pipeline.rules.check(rules)
 
     def add_events(self, events: NewRows) -> Future[int]:
         base, _ = self._models[0].copy.stamp
@@ -135,7 +158,18 @@ class Service:
     def health(self) -> Health:
         served = self._models[0].copy
         totals = served.totals
-        return Health(served.pipeline.model.name, totals["events"], totals["last_at"], self._reload_error)
+        errors = self._reload_error, self._scenarios.error
+        return Health(served.pipeline.model_name, totals["events"], totals["last_at"], *errors)
+
+    def _resolved(self, request: Request, k: int | None, rules: Rules) -> Request:
+        call, default = Request(k=k, rules=rules), min(Terms().k, self._max_k)
+        whole = self._scenarios.scenarios.resolved(request, call, default)
+        # Every given item is ranked, however many there are.
+        if (whole.k or 0) > self._max_k and not whole.rules.given:
+            raise RecsysError(f"k is {whole.k:,}, and this server allows {self._max_k:,}.")
+        if (whole.k or 0) < 1:
+            raise RecsysError(f"k must be from 1 to {MAX_K}, not {whole.k}.")
+        return whole
 
     @contextmanager
     def _current_session(self) -> Iterator[Session]:
@@ -149,15 +183,18 @@ class Service:
         answer.add_done_callback(lambda _: self._places_for_writes.release())
         return answer
 
-    def _call(self, work: Callable[[Pipeline], T]) -> Future[T]:
+    def _call(self, work: Callable[[Copy], T]) -> Future[T]:
         return self._waiting.add(Job(self._arrivals.poll(), work=work))
 
     def _watch(self) -> None:
         failed_stamp, retry_at = None, 0.0
+        items: object = None
         while not self._closing.wait(POLL_SECONDS):
             try:
                 self._warehouse.dispatch_courier()
                 self._kept.prune()
+                earlier, items = items, (self._warehouse.inbox.state().last_load, self._models[0].copy.stamp)
+                self._scenarios.follow(items_changed=items != earlier)
                 stamp = stamp_of(self._warehouse)
                 if stamp != failed_stamp or time.monotonic() > retry_at:
                     failed_stamp, retry_at = stamp, time.monotonic() + RETRY_SECONDS
@@ -186,7 +223,7 @@ class Service:
         """Each job's answer, or its error."""
         try:
             with model.borrowed(max(job.position for job in jobs)) as copy:
-                return [jobs[0].work(copy.pipeline)] if jobs[0].work else self._lists(copy, jobs)
+                return [jobs[0].work(copy)] if jobs[0].work else self._lists(copy, jobs)
         except BaseException as error:  # noqa: BLE001 (a Polars panic is no Exception, and must not end the worker)
             if len(jobs) == 1:
                 return [error if isinstance(error, Exception) else RuntimeError(repr(error))]
@@ -194,15 +231,9 @@ class Service:
         return self._outcomes(model, jobs[: len(jobs) // 2]) + self._outcomes(model, jobs[len(jobs) // 2 :])
 
     def _lists(self, copy: Copy, jobs: list[Job]) -> list[Lists]:
-        pipeline, requests = copy.pipeline, [request for job in jobs for request in job.requests]
-        # A list must not outlive the availability of its items.
-        expires_at = time.monotonic() + min(KEPT_SECONDS, seconds_to_next_change(pipeline.session))
-        rows = pipeline.answer(Requests.of(requests, Terms())).drop("user_id")
-        by_number = rows.rows_by_key("request_id", named=True)
-        lists = (by_number.get(str(number + 1), []) for number in range(len(requests)))
-        answers = [Lists(pipeline.model.name, list(islice(lists, len(job.requests)))) for job in jobs]
-        for job, answer in zip(jobs, answers, strict=True):
-            if len(job.requests) == 1:
-                kept = KeptList(answer.model, answer.lists[0], copy.stamp, copy.position, expires_at)
-                self._kept.put(job.requests[0], kept)
-        return answers
+        made = iter(whole_lists(copy, [own for job in jobs for own in job.requests], distinct=False))
+        wholes = [list(islice(made, len(job.requests))) for job in jobs]
+        for job, own in zip(jobs, wholes, strict=True):
+            if len(own) == 1 and not job.requests[0].bookmark.shown:
+                self._kept.put(job.requests[0].whole, own[0])
+        return [pages(job.requests, own) for job, own in zip(jobs, wholes, strict=True)]

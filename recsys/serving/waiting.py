@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from threading import Condition, Lock
 from typing import Any
 
-from recsys.pipeline import Pipeline
-from recsys.requests import Request
+from recsys.serving.answers import Asked
+from recsys.serving.open_model import Copy
 from recsys.warehouse import BusyError, RecsysError
 
 MOST_WAITING = 1024
@@ -23,8 +23,8 @@ class Job:
 
     position: int
     """The last entry of the inbox that it must see."""
-    requests: Sequence[Request] = ()
-    work: Callable[[Pipeline], Any] | None = None
+    requests: Sequence[Asked] = ()
+    work: Callable[[Copy], Any] | None = None
     answer: Future[Any] = field(default_factory=Future)
 
 

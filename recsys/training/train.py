@@ -16,7 +16,7 @@ from recsys.models import RANKERS, RETRIEVERS, Context
 from recsys.models.folder import Manifest, Model, ModelStore
 from recsys.pipeline.channels import CHANNELS
 from recsys.pipeline.parameters import EVERYTHING, TRAIN, Training, Visibility, WindowRule
-from recsys.pipeline.rule_book import require_attributes
+from recsys.pipeline.pools import require_attributes
 from recsys.pipeline.signals import SIGNALS
 from recsys.privacy.erasing import ErasureWatch
 from recsys.settings import Settings
@@ -109,6 +109,10 @@ def _check_parts(settings: Settings) -> None:
             _ = registry[name]
         if len(set(names)) < len(names):
             raise RecsysError(f"The settings name a part twice: {', '.join(names)}.")
+    if own := [name for name in settings.recall.channels if CHANNELS[name].is_for_requests]:
+        raise RecsysError(
+            f"The channel {own[0]!r} works from a request's rules, so no model can learn with it."
+        )
     channels = [
         CHANNELS[name] for name in (*settings.recall.channels, *settings.ranker.signals) if name in CHANNELS
     ]

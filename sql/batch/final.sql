@@ -9,8 +9,9 @@ select
     reranked.score,
     concat_ws(
         '+',
-        if($cold_start and latest.recency is null, 'cold_start', null),
-        sources.sources,
+        if($cold_start and latest.recency is null and members.is_ranked, 'cold_start', null),
+        coalesce(sources.sources, $channel_names[reranked.source_index + 1]),
+        nullif(reranked.rules, ''),
         if(reranked.relaxed, 'diversity_relaxed', null)
     ) as sources,
     reranked.relaxed
@@ -19,4 +20,4 @@ left join run.sources using (source_bits)
 inner join batch.members using (request)
 inner join run.catalogue using (item_key)
 left join batch.history as latest on members.request = latest.request and latest.recency = 1
-where reranked.rank <= members.k;
+where reranked.rank <= members.k and reranked.rank > members.skipped;

@@ -1,9 +1,14 @@
 -- One row per request and proposed or probed item, in merge order. `source_bits` has a bit for each channel
--- that proposed it. Probes come last, as if from a channel whose bit is `$probe_bit`.
+-- that proposed it. What a rule lets in comes last, and so do probes, whose bit is `$probe_bit`.
 with offers as (
-    select request, item_key, rank, channel_index from batch.recall
+    select
+        request,
+        item_key,
+        rank + if(((1::bigint << channel_index) & $entry_bits) > 0, 1000000, 0) as rank,
+        channel_index
+    from batch.recall
     union all
-    select request, item_key, 1000000 as rank, len($channel_names) as channel_index from batch.probes
+    select request, item_key, 2000000 as rank, len($channel_names) as channel_index from batch.probes
 )
 
 select * from stages.snake_merge('offers', $channel_sizes, 1000000);

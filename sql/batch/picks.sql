@@ -1,2 +1,4 @@
--- The rows of `batch.diversified`, or none if no request of the batch has a diversity rule.
-create or replace table batch.picks (request integer, place integer, rank integer, relaxed boolean);
+-- The rows of `batch.diversified`, or none if no request of the batch has a rule for its order.
+create or replace table batch.picks (
+    request integer, place integer, rank integer, relaxed boolean, by_quota boolean
+);

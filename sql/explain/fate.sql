@@ -28,7 +28,8 @@ own_ranked as (select item_id, ranked_rank as rank, score from record.stages),
 
 own_reranked as (select item_id, reranked_rank as rank from record.stages)
 
-select catalogue.item_key, fate.item_id, catalogue.title, fate.* exclude (item_id)
+select catalogue.item_key, fate.item_id, catalogue.title, fate.* exclude (item_id), reranked.rules
 from stages.fate_of('own_items', 'own_recall', 'own_merged', 'own_ranked', 'own_reranked', $k) as fate
 inner join run.catalogue using (item_id)
+left join (select item_id, rules from record.stages) as reranked using (item_id)
 order by fate.reranked_rank nulls last, catalogue.item_key;

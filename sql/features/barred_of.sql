@@ -1,6 +1,7 @@
 -- One row per request and item of its `history` (see batch.history) that is not offered back to it, with the
 -- reason. `requests` gives each one's `exclusion` and `as_of`. A cart is barred under every exclusion: what
 -- the request brings along, or has put there in the visit that is going on, and has not taken out since.
+-- A request whose exclusion is null bars nothing.
 create or replace macro features.barred_of(history, requests) as table
     with met as (
         select
@@ -23,6 +24,7 @@ create or replace macro features.barred_of(history, requests) as table
         request,
         met.item_key,
         case
+            when asked.exclusion is null then null
             when asked.exclusion = 'seen' then 'seen'
             when asked.exclusion = 'bought' and met.is_rejected then 'returned or disliked'
             when asked.exclusion = 'bought' and met.is_bought then 'bought'

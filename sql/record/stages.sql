@@ -5,11 +5,12 @@ select
     catalogue.item_id,
     reranked.merged_rank,
     $channel_names[reranked.source_index + 1] as source,
-    sources.sources,
+    coalesce(sources.sources, source) as sources,
     reranked.ranked_rank,
     reranked.score,
     reranked.rank as reranked_rank,
-    reranked.relaxed
+    reranked.relaxed,
+    reranked.rules
 from batch.reranked
 left join run.sources using (source_bits)
 inner join batch.members using (request)

@@ -22,7 +22,7 @@ QUICK_TRAINING = ("train", *(f"--set={key}={value}" for key, value in QUICK.item
 RANKER_TRAINING = (*QUICK_TRAINING, "--holdout", "--recall-from", "live")
 # A command, the function after which it is in the middle of its writing, and which call of that function.
 COMMANDS = {
-    "append": (("build-features", "new.csv", "--append"), SESSION_RUN, "arguments[1] == 'features.events'"),
+    "append": (("build-features", "new.csv", "--append"), SESSION_RUN, "arguments[1] == 'fold.timeline'"),
     "train": (("train",), "recsys.training.train.prepare", "True"),
     "recommend": (("recommend", "--all"), SESSION_RUN, "arguments[1] == 'load.new_run'"),
     "remove": (("remove", "--user", "1"), SESSION_RUN, "arguments[1] == 'load.remove_user'"),
@@ -81,6 +81,9 @@ def test_a_signal_leaves_everything_as_it_was(warehouse, command, signal):
     assert "Traceback" not in run(warehouse, *arguments, status=STATUS[signal], prelude=prelude).stderr
     assert state(warehouse) == before
     Recsys(warehouse).sql("create table still_writable as select 1", write=True)
+    # What had reached the inbox lands with the next command, once.
+    landed = "select count(*), (select count(*) from stages.runs) from raw.events where user_id = 'new'"
+    assert rows(warehouse, landed) == [(99 * (command == "append"), command == "recommend")]
 
 
 @pytest.mark.parametrize("signal", STATUS, ids=lambda signal: signal.name)
@@ -107,7 +110,7 @@ def test_a_kill_just_after_publishing_leaves_a_whole_model(warehouse):
 
 def test_ctrl_c_inside_a_query_undoes_its_writes(warehouse):
     timer = "threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()"
-    prelude = after("recsys.warehouse.store:Warehouse._require_file", timer)
+    prelude = after("recsys.warehouse.store:Warehouse.require_file", timer)
     endless = "delete from raw.events; select max(hash(range)) from range(100_000_000_000_000)"
     before = state(warehouse)
     assert "Traceback" not in run(warehouse, "sql", "--write", endless, status=130, prelude=prelude).stderr
@@ -153,5 +156,5 @@ def test_a_held_lock_names_its_process(warehouse, monkeypatch):
     with subprocess.Popen(program, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         holder.stdout.readline()
         with pytest.raises(RecsysError, match=rf"is in use by .*PID {holder.pid}\b"):
-            Recsys(warehouse).runs()
+            Recsys(warehouse).sql("create table mine as select 1", write=True)
     assert Recsys(warehouse).runs().is_empty()

@@ -9,7 +9,7 @@ import pytest
 
 from recsys import Recsys, Request, Rules
 from recsys.pipeline import Candidates
-from recsys.serving import service
+from recsys.serving import service, waiting
 from support.command import refusal, run
 from support.logs import write_events
 from support.server import serving
@@ -26,10 +26,11 @@ filters.old = "year < 1990"
 def http(live, tmp_path_factory):
     config = tmp_path_factory.mktemp("server") / "config.toml"
     config.write_text(CONFIG)
-    before = {file: file.stat().st_mtime_ns for file in live.rglob("*")}
+    own = [live / "warehouse.duckdb", *live.glob("models/**/*")]
+    before = [file.stat().st_mtime_ns for file in own]
     with serving(live, "--config", config) as client:
         yield client
-    assert {file: file.stat().st_mtime_ns for file in live.rglob("*")} == before
+    assert [file.stat().st_mtime_ns for file in own] == before
 
 
 def shown(rows):
@@ -79,7 +80,7 @@ def test_the_endpoints_agree_with_the_api(http, live):
     [
         ("/recommend", '{"k": 101}', 422, "allows 100"),
         ("/recommend", '{"k": 0}', 422, "k: Input should be greater"),
-        ("/recommend", '{"where": "true"}', 422, "where: Extra inputs"),
+        ("/recommend", '{"where": "true"}', 422, "where: Input should be a valid dictionary"),
         ("/recommend", '{"filter": "1 = 1"}', 422, "This server has: old"),
         ("/recommend", '{"match": {"year) or (1": 1}}', 422, "no attribute"),
         ("/recommend", '{"events": [{"item_id": 1, "rating": NaN}]}', 422, "finite"),
@@ -151,7 +152,7 @@ def test_a_broken_filter_stops_the_start(live, tmp_path):
 
 def test_a_bad_request_fails_alone_and_a_full_queue_refuses(live, monkeypatch):
     requests = [Request(user, [1.5] if user == 4 else []) for user in range(1, 9)]
-    monkeypatch.setattr(service, "MOST_WAITING", len(requests))
+    monkeypatch.setattr(waiting, "MOST_WAITING", len(requests))
     started, release = Event(), Event()
     with Recsys(live).service(workers=1) as running:
         running._call(lambda _: (started.set(), release.wait(60)))

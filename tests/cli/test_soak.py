@@ -12,7 +12,9 @@ def test_acknowledged_events_survive_kills_shells_and_a_training(live_copy, live
         event_id=pl.format("e{}", "event_id"),
         user_id=pl.col("user_id").shuffle(1)
         + pl.when(pl.col("event_id") % 7 == 0).then(pl.lit("n")).otherwise(pl.lit("")),
-        occurred_at=(pl.col("occurred_at").max() + pl.duration(minutes=pl.col("event_id") - 50)).cast(str),
+        occurred_at=(pl.col("occurred_at").max() + pl.duration(minutes=pl.col("event_id") - 50)).dt.to_string(
+            "%FT%T"
+        ),
     )
     soak = Soak(live_copy, sent, kills=3, seconds=6, seed=1)
     soak.run([f"--set={name}={value}" for name, value in QUICK.items()])

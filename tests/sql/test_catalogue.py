@@ -13,7 +13,7 @@ OBJECTS = """
 """
 # Macros that no view calls. test_stages.py and test_metrics.py call the others from a plain connection.
 CALLS = {
-    "features.history_of('asked')": 2,
+    "features.history_of('asked')": 4,
     "features.fields_of('item', 'asked', ['genres', 'year'])": 2,
 }
 

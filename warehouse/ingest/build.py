@@ -70,10 +70,9 @@ def prepare_addition(
     assert stored is not None
     if source is not None:
         stored.require_same_judgement(chosen)
+    session.unite("incoming.known_ids", {0: "load.known_ids"})
     staged = stage(session, source, entity_sources, chosen, stored)
     respell_load(session, staged.entity_files, append=True)
-    if staged.entity_files:
-        session.unite("incoming.known_ids", {0: "load.known_ids"})
     staged.notices += check_matches(session, staged.entity_files, append=True)
     _leave_out_erased(session, staged, _staged_sizes(session))
     span = session.select(

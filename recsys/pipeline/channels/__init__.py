@@ -33,6 +33,8 @@ class Channel:
     """Whether its scores depend on the user's past items."""
     score_is_count: bool = False
     """The ranker sees the logarithm of such a score."""
+    is_for_requests: bool = False
+    """Whether it works from a request's rules, so that no model can be trained with it."""
 
 
 def _searching(space: Callable[[Context], Space], fits: Mapping[str, Fit] | None = None) -> Channel:
@@ -55,8 +57,14 @@ CHANNELS = Registry(
         "cooccurrence_mf": Channel(fits=_fitted("cooccurrence_neighbours"), libraries=["implicit"]),
         "content_mf": _searching(content.factor_space, _CONTENT),
         "content_neighbours": replace(_searching(content.recent_space, _CONTENT), search=content.neighbours),
-        "alike_by_behaviour": _searching(alike.by_behaviour),
-        "alike_by_content": _searching(alike.by_content),
+        "alike_by_behaviour": Channel(alike.by_behaviour, is_for_requests=True),
+        "alike_by_content": Channel(alike.by_content, is_for_requests=True),
+        "bought_together": Channel(is_for_requests=True),
+        "likely": Channel(retriever.chances, is_for_requests=True),
+        "favoured": Channel(retriever.favoured, is_for_requests=True),
+        **dict.fromkeys(
+            ("given", "pinned", "most_bought", "rising"), Channel(is_personal=False, is_for_requests=True)
+        ),
         "popular": Channel(is_personal=False, score_is_count=True),
         "trending": Channel(is_personal=False),
         "newest": Channel(is_personal=False),

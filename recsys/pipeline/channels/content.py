@@ -58,7 +58,9 @@ def neighbours(context: Context, channel_index: int) -> pl.DataFrame:
     )
     seeds = ((recencies == recency + 1) & (rows >= 0) for recency in range(context.settings.recall.seeds))
     spaces = (Space(Vectors(requests[seed], items.values[rows[seed]]), items) for seed in seeds)
-    return pl.concat(space.recall(context, channel_index) for space in spaces)
+    # The liked items themselves are found first, if they may be offered again, and are dropped later.
+    spare = context.settings.history_size
+    return pl.concat(space.recall(context, channel_index, spare) for space in spaces)
 
 
 def recent_space(context: Context) -> Space:

@@ -5,8 +5,13 @@ import polars as pl
 
 from recsys.common import Floats, matrix
 from recsys.models import RETRIEVERS, Context, item_vectors
+from recsys.pipeline.channels.content import recent_space
 from recsys.pipeline.channels.space import Space
 from recsys.search import Vectors
+
+# A larger catalogue is summed over evenly spaced items.
+MOST_SUMMED, QUERIES_PER_SUM = 20_000, 128
+CONTENT_TEMPERATURE = 0.1
 
 
 def space(context: Context) -> Space:
@@ -20,6 +25,33 @@ def space(context: Context) -> Space:
 
     known = item_vectors(session, "model.item_vectors", _with_biases)
     return Space(session.memo("retriever requests", ["batch.members", "run.catalogue"], requests), known)
+
+
+def favoured(context: Context, _: int) -> pl.DataFrame:
+    """The best items of each pool that a boost or a quota favours."""
+    return space(context).best(context, context.session.read("batch.favoured_pools").rows())
+
+
+def chances(context: Context, _: int) -> pl.DataFrame:
+    """Each given item's chance of being the next: by the retriever or, if that lacks it, by content."""
+    given = context.session.read("batch.given")
+    found = _softmax(space(context), given, 1)
+    rest = given.join(found, ["request", "item_key"], "anti")
+    if rest.is_empty() or not context.session.is_mounted("model.content_vectors"):
+        return found
+    return pl.concat([found, _softmax(recent_space(context), rest, CONTENT_TEMPERATURE)])
+
+
+def _softmax(own: Space, pairs: pl.DataFrame, temperature: float) -> pl.DataFrame:
+    scored, step = own.score(pairs), len(own.items.keys) // MOST_SUMMED + 1
+    queries, items = own.requests.values[own.requests.positions(scored["request"])], own.items.values[::step]
+    logits = scored["score"].to_numpy() / temperature
+    totals = [np.zeros(0)]
+    for start in range(0, len(queries), QUERIES_PER_SUM):
+        others = queries[start : start + QUERIES_PER_SUM] @ items.T / temperature
+        highest = others.max(axis=1)
+        totals.append(highest + np.log(step * np.exp(others - highest[:, None]).sum(axis=1)))
+    return scored.with_columns(score=np.exp(np.minimum(logits - np.concatenate(totals), 0)))
 
 
 def _with_biases(rows: pl.DataFrame) -> Floats:

@@ -1,6 +1,7 @@
 """Inner-product search over the items that each request of a batch may be shown."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,15 +20,23 @@ class Space:
     requests: Vectors
     items: Vectors
 
-    def recall(self, context: Context, channel_index: int) -> pl.DataFrame:
+    def recall(self, context: Context, channel_index: int, spare: int = 0) -> pl.DataFrame:
         """Rows of (request, item_key, score) with each request's best eligible items, up to its quota."""
+        members = context.session.read("batch.members")
+        quotas, are_given = members["quotas"].list.get(channel_index), members["is_given"]
+        wanted = zip(members["request"], members["pool"], quotas, are_given, strict=True)
+        found = self.best(context, [(r, pool, n + spare) for r, pool, n, given in wanted if n and not given])
+        if not are_given.any():
+            return found
+        given = self.score(context.session.read("batch.given"))
+        return pl.concat([found, given], how="vertical_relaxed")
+
+    def best(self, context: Context, wanted: Sequence[tuple[int, int, int]]) -> pl.DataFrame:
+        """The same for some triples of a request, a pool and a number of items."""
         session, groups = context.session, defaultdict(list)
-        members = session.read("batch.members")
-        rows = self.requests.positions(members["request"])
-        for row, pool, quota in zip(
-            rows, members["pool"], members["quotas"].list.get(channel_index), strict=True
-        ):
-            if quota and row >= 0:
+        rows = self.requests.positions(np.array([request for request, _, _ in wanted], np.int64))
+        for row, (_, pool, quota) in zip(rows, wanted, strict=True):
+            if row >= 0:
                 groups[pool, quota].append(row)
         masked_rows, masked_items = self.positions(session.read("batch.excluded"))[1]
         found = [(rows[:0], rows[:0])]

@@ -8,6 +8,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from recsys import Recsys, Request
+from recsys.common import optional
 from recsys.warehouse.runs import STAGE_TABLES
 from support.cluster import busy_workers, two_nodes
 from support.command import refusal, run
@@ -23,6 +24,8 @@ def nodes():
         for name, value in environment.items():
             patch.setenv(name, value)
         yield nodes
+        # A process that stays connected is ended by Ray a minute after its cluster.
+        optional("ray").shutdown()
 
 
 def assert_equal_runs(warehouse, first, second):
@@ -58,6 +61,7 @@ def test_past_requests_and_rules_reach_the_shards(nodes, copied, tmp_path):
     requests = tmp_path / "requests.csv"
     pl.DataFrame(moments, ["user_id", "as_of"], orient="row").write_csv(requests)
     options = ["--requests", requests, "--where", COMMON, "--max-run", "decade=0", "-k", 5]
+    options += ["--boost", f"3:{COMMON} and item_id < '5'", "--pin", "2=7"]
     for engine in ("local", "ray"):
         run(copied, "recommend", *options, "--engine", engine, "--shared", tmp_path)
     assert_equal_runs(copied, 1, 2)

@@ -10,7 +10,6 @@ from recsys.models.rankers import RANKERS
 from recsys.models.rankers.encoder import Encoder
 from recsys.pipeline.channels import CHANNELS
 from recsys.pipeline.signals import SIGNALS, candidate_rows
-from recsys.requests import NO_RULES, Rules
 from recsys.training.recall import supply
 from support.logs import QUICK
 from support.tables import candidates_of, close_to, proposals, rows, run_batch
@@ -27,7 +26,7 @@ def candidates_for(warehouse, model, overrides):
     return candidates_of(warehouse, QUICK | overrides, model.folder / "recall", "default")
 
 
-@pytest.mark.parametrize("name", CHANNELS)
+@pytest.mark.parametrize("name", [name for name in CHANNELS if not CHANNELS[name].is_for_requests])
 def test_channel(name, live, model):
     seen = rows(live, "select user_key, item_key from features.train_events")
     settings = {"recall.channels": [name], "recall.per_channel": QUOTA, "recall.sizes": {}}
@@ -36,8 +35,7 @@ def test_channel(name, live, model):
         session = candidates.session
         for table in CHANNELS[name].fits:
             supply(candidates.context, table)
-        rules = Rules(seeds=["5"]) if name.startswith("alike") else NO_RULES
-        run_batch(candidates, rules=rules)
+        run_batch(candidates)
         scores = session.read("batch.proposals")
         assert scores.columns == ["request", "item_key", "score", "part"]
         assert scores["score"].cast(pl.Float64).is_finite().all(ignore_nulls=False)
@@ -52,7 +50,7 @@ def test_channel(name, live, model):
             assert own.equals(own.sort("score", "item_key", descending=[True, False]))
 
         together, request = proposals(session), found["request"][-1]
-        run_batch(candidates, request, rules=rules)
+        run_batch(candidates, request)
         assert proposals(session) == close_to(row for row in together if row[0] == request)
 
 

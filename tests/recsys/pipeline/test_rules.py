@@ -5,7 +5,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from recsys import Recsys, RecsysError, Request, Rules
-from recsys.pipeline import Candidates, rule_book
+from recsys.pipeline import Candidates, pools
 from support.tables import rows
 
 SHOWN = ["rank", "item_id", "score", "sources"]
@@ -47,7 +47,7 @@ def test_any_mix_of_rules_shares_a_batch_and_changes_no_list(released, model, mo
 
 def test_a_deny_list_gives_the_same_list_with_a_pool_of_its_own(released, monkeypatch):
     as_rows = Recsys(released).recommend("1", deny=range(1, 60))
-    monkeypatch.setattr(rule_book, "MOST_DENIED", 0)
+    monkeypatch.setattr(pools, "MOST_DENIED", 0)
     assert_frame_equal(Recsys(released).recommend("1", deny=range(1, 60)), as_rows)
 
 

@@ -9,7 +9,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from recsys import Event, Recsys, RecsysError, Request, Rules
-from recsys.pipeline import batching, rule_book
+from recsys.pipeline import batching, pools
 from support.command import run
 from support.logs import QUICK, load, write_events
 from support.tables import rows
@@ -63,7 +63,7 @@ def test_a_batch_ends_where_many_items_appear(live_copy, monkeypatch):
 
 
 def test_a_predicate_that_reads_the_clock_is_applied_afresh(live, monkeypatch):
-    monkeypatch.setattr(rule_book, "PREDICATE_SECONDS", 0)
+    monkeypatch.setattr(pools, "PREDICATE_SECONDS", 0)
     project = Recsys(live)
     assert len({tuple(project.recommend(3, where="random() < 0.5")["item_id"]) for _ in range(4)}) == 4
 

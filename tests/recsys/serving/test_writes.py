@@ -163,7 +163,7 @@ def test_a_withdrawn_item_stays_out_after_loads_and_a_rebuild(released, tmp_path
 
 
 def test_a_list_is_kept_until_something_that_it_depends_on_changes(released, monkeypatch):
-    monkeypatch.setattr("recsys.serving.service.KEPT_SECONDS", 600)
+    monkeypatch.setattr("recsys.serving.answers.KEPT_SECONDS", 600)
     hits, get = [], kept_lists.KeptLists.get
     monkeypatch.setattr(kept_lists.KeptLists, "get", lambda *key: hits.append(get(*key)) or hits[-1])
     me, stocked = Request("1", session_id="s"), Rules("coalesce(stock, 1) > 0")
