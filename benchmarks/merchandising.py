@@ -30,7 +30,7 @@ def _later(file: Path) -> pl.DataFrame:
 def together(project: Recsys, file: Path) -> None:
     """One item of each order is hidden, and the others are the cart."""
     past = project.sql(
-        "select distinct dense_rank() over (order by order_id) as basket, item_id, item_key from features.events"
+        "select distinct dense_rank() over (order by order_id) as basket, item_key from features.histories"
     )
     keys = dict(project.sql("select item_id, item_key from features.items").iter_rows())
     baskets = sparse.csr_matrix(
@@ -61,7 +61,7 @@ def together(project: Recsys, file: Path) -> None:
 
 
 def audience(project: Recsys, file: Path) -> None:
-    """For items that 20 or more known users go on to buy for the first time: the share of those in a tenth."""
+    """For items that 20 or more known users go on to buy for the first time: their share in a tenth."""
     had = project.sql("select distinct user_id, item_id from features.events")
     active = project.sql("select user_id from features.users order by event_count desc, user_id")
     buyers = (
@@ -83,7 +83,7 @@ def audience(project: Recsys, file: Path) -> None:
 
 
 def rules(project: Recsys) -> None:
-    """The requests take turns, each for another user. The conditions are on ids, which every catalogue has."""
+    """The kinds of request take turns. The conditions are on ids, which every catalogue has."""
     users = project.sql("select user_id from features.users order by hash(user_id) limit 200")[
         "user_id"
     ].to_list()

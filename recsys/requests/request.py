@@ -37,7 +37,7 @@ class Request:
     session_id: Id | None = None
     """The session's stored events count too, but for those of a signed-in user other than `user_id`."""
     scenario: str | None = None
-    """It gives the request its rules, and whatever of `k`, `kind`, `by` and `window` the request leaves unset."""
+    """It adds its rules, and whatever of `k`, `kind`, `by` and `window` the request leaves unset."""
     kind: Kind | None = None
     """Default: `recommend`."""
     items: Sequence[Id] = ()

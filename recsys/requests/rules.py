@@ -106,7 +106,9 @@ class Rules:
         if twice := self.match.keys() & other.match.keys():
             raise RecsysError(f"Both a request and its call match {min(twice)!r}. Keep one of the two.")
         allowed = [set(ids) for ids in (self.allow, other.allow) if ids is not None]
-        kept_pins = {place: item for place, item in self.pin.items() if item not in other.pin.values()}
+        kept_pins: dict[Any, Id] = {
+            place: item for place, item in self.pin.items() if item not in other.pin.values()
+        }
         joined = (*LIST_RULES, "where", "boost", "quota", "fields")
         values: dict[str, Any] = {name: (*getattr(self, name), *getattr(other, name)) for name in joined}
         values |= {
@@ -114,7 +116,7 @@ class Rules:
         }
         values |= {name: getattr(self, name) | getattr(other, name) for name in ("match", "max_run")}
         values |= {
-            "pin": {**kept_pins, **other.pin},
+            "pin": kept_pins | dict(other.pin.items()),
             "allow": sorted(set.intersection(*allowed)) if allowed else None,
         }
         return Rules(**values)

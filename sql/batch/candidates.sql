@@ -1,5 +1,5 @@
--- One row per request and item to score. `candidate` numbers the rows from 0. The head, which has a `rank`, is
--- what the model's channels propose within their sizes and the budget, so it is the same for any length of
+-- One row per request and item to score. `candidate` numbers the rows from 0. The head, which has a `rank`,
+-- is what the model's channels propose within their sizes and the budget, so it is the same for any length of
 -- list. The tail follows it in merge order. Rules let further items in, and a probe is in no list.
 with kinds as (
     select

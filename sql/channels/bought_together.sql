@@ -30,7 +30,8 @@ alike as (
         seeds.request, seeds.last_seq, seeds.as_of, baskets.seq, baskets.user_key, baskets.size,
         baskets.occurred_at
     qualify
-        row_number() over (partition by seeds.request, baskets.user_key order by weight desc, baskets.seq) <= 3
+        row_number() over (partition by seeds.request, baskets.user_key order by weight desc, baskets.seq asc)
+        <= 3
 ),
 
 nearest as (

@@ -5,8 +5,10 @@ with firsts as (
     from features.timeline
     where seq >= $first_seq and not is_impression
     group by item_key
-)
+),
+
+known as (select item_key from features.debuts semi join firsts using (item_key))
 
 select * from firsts
-anti join (select item_key from features.debuts semi join firsts using (item_key)) using (item_key)
+anti join known using (item_key)
 order by item_key;

@@ -4,8 +4,8 @@ with own as (
     select *, worth = 0 as is_impression, case when worth != 0 then item_key end as met_key
     from features.histories
     semi join (
-        select distinct user_key from features.histories
-        where seq >= $first_seq
+        select distinct tail.user_key from features.histories as tail
+        where tail.seq >= $first_seq
     ) using (user_key)
 ),
 

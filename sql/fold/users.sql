@@ -3,7 +3,9 @@ insert into features.users
 with named as (
     select distinct id as user_id from touched
     where entity = 'user'
-)
+),
+
+known as (select user_id from features.users semi join named using (user_id))
 
 select
     $users + row_number() over (order by features.natural_order(user_id)) as user_key,
@@ -11,5 +13,5 @@ select
     0 as event_count,
     false as is_session
 from named
-anti join (select user_id from features.users semi join named using (user_id)) using (user_id)
+anti join known using (user_id)
 order by user_key;

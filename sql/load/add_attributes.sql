@@ -8,4 +8,6 @@ using (
         )
 ) as given on attributes.entity = given.entity and attributes.attribute = given.attribute
 when matched then update set separator = given.separator
-when not matched then insert by name;
+when not matched then
+    insert (entity, attribute, role, separator)
+    values (given.entity, given.attribute, given.role, given.separator);

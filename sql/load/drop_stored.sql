@@ -5,8 +5,8 @@ where occurred_at between $first_at and $last_at
 union all
 select * from raw.events
 semi join (
-    select event_id from incoming.events
-    where event_id is not null
+    select staged.event_id from incoming.events as staged
+    where staged.event_id is not null
 ) using (event_id)
 where occurred_at not between $first_at and $last_at;
 

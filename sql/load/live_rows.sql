@@ -2,7 +2,7 @@
 -- id that often stands for a missing one is real only if it is among `$real_ids`.
 with given as (
     select
-        unnest(listed, recursive := true),
+        unnest(listed, recursive := true),  -- noqa: AL03
         generate_subscripts(listed, 1) as row_place
     from (
         select
@@ -19,11 +19,10 @@ ids as (
     select
         *,
         list_transform(
-            [user_id, session_id, item_id, event_id, order_id],
-            lambda id, place: case
+            [nullif(user_id, $guest_id::varchar), nullif(session_id, '0'), item_id, event_id, order_id],
+            lambda id: case
                 when list_contains($real_ids::varchar[], id) then id
-                when incoming.may_be_no_value(id) or (id = '0' and place <= 2) then null
-                else incoming.whole_id(id)
+                when not incoming.may_be_no_value(id) then incoming.whole_id(id)
             end
         ) as known
     from given

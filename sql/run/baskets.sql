@@ -7,7 +7,8 @@ with purchases as (
         seq,
         occurred_at,
         order_id,
-        lag(occurred_at) over (partition by user_key order by seq) as previous_at
+        features.begins_visit(lag(occurred_at) over (partition by user_key order by seq), occurred_at)
+            as begins_visit
     from features.histories
     anti join run.hidden using (seq)
     where bought and seq > (select count(*) - 2000000 from features.timeline)
@@ -16,12 +17,9 @@ with purchases as (
 visits as (
     select
         *,
-        case
-            when order_id is null
-                then max(seq) filter (where features.begins_visit(previous_at, occurred_at))
-                    over (partition by user_key order by seq)
-        end as visit
+        if(order_id is null, max(seq) filter (where begins_visit) over in_order, null) as visit
     from purchases
+    window in_order as (partition by user_key order by seq)
 ),
 
 baskets as (

@@ -3,7 +3,9 @@ with parents as (
     select
         item_id,
         list_value(
-            unpack(columns('(?i)^(item_id|handle|parent(.?(id|sku|asin))?|(item.?group|style).?id)$')::varchar)
+            unpack(
+                columns('(?i)^(item_id|handle|parent(.?(id|sku|asin))?|(item.?group|style).?id)$')::varchar
+            )
         ) as marks
     from raw.items
 )

@@ -1,4 +1,4 @@
--- One row per candidate and channel that proposed it within its size, with that channel's score and reciprocal rank.
+-- One row per candidate and channel that proposed it within its size, with its score and reciprocal rank.
 select
     candidates.candidate,
     recall.channel_index,

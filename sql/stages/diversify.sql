@@ -49,7 +49,8 @@ create or replace macro stages.diversify(
                 rules, lambda i: case when pick.traits[i] = last_traits[i] then runs[i] + 1 else 1 end
             ) as runs,
             list_transform(
-                due_shares, lambda share, i: coalesce(met[i], 0) + list_has_any(coalesce(pick.meets, []), [i])::int
+                generate_series(1, len(due_shares)),
+                lambda i: coalesce(met[i], 0) + coalesce(list_contains(pick.meets, i), false)::integer
             ) as met
         from (
             select *, queue[choice] as pick
@@ -73,7 +74,8 @@ create or replace macro stages.diversify(
                                 ),
                                 list_position(
                                     list_apply(
-                                        queue, lambda c: c.opening <= place + 1 and list_has_any(c.meets, behind)
+                                        queue,
+                                        lambda c: c.opening <= place + 1 and list_has_any(c.meets, behind)
                                     ),
                                     true
                                 )
@@ -86,7 +88,8 @@ create or replace macro stages.diversify(
                             when list_has_any(queue[1].traits, barred) then list_position(
                                     list_apply(
                                         queue,
-                                        lambda c: c.opening <= place + 1 and not list_has_any(c.traits, barred)
+                                        lambda c: c.opening <= place + 1
+                                        and not list_has_any(c.traits, barred)
                                     ),
                                     true
                                 )

@@ -62,7 +62,9 @@ class EventJudge:
         self._session, self._planned_at = Session(), 0.0
         self._session.plan_lightly(True)
         copy_rules(self._session)
-        for name, value in (learned | vars(rules)).items():
+        for name, value in (
+            learned | vars(rules) | {"guest_id": None if "0" in rules.real_ids else "0"}
+        ).items():
             self._session.db.execute(f"set variable {name} = ?", [value])
         self._plan()
 
