@@ -23,7 +23,7 @@ from scale import build, generated
 
 from recsys import Recsys
 
-APPENDED, REPEATS, SECONDS = 1000, 7, 15
+APPENDED, REPEATS, SECONDS = 1000, 5, 10
 
 
 def appends(folder: Path, sizes: tuple[str, ...]) -> None:

@@ -74,10 +74,10 @@ def _place(session: Session, totals: dict[str, Any], arrived: dict[str, Any]) ->
         "first_seq": totals["events"] - moved["events"] + 1,
         "contacts": totals["contacts"] - moved["contacts"],
     }
-    if moved["events"] + arrived["events"] > FEW_EVENTS:
+    if (events := moved["events"] + arrived["events"]) > FEW_EVENTS:
         with session.joining_as_written(False):
-            return _redo_tail(session, values, is_late=is_late)
-    return _redo_tail(session, values, is_late=is_late)
+            return _redo_tail(session, values | {"few_events": None}, is_late=is_late)
+    return _redo_tail(session, values | {"few_events": events}, is_late=is_late)
 
 
 def _redo_tail(session: Session, values: dict[str, Any], *, is_late: bool) -> set[str]:

@@ -1,14 +1,19 @@
--- Places the new events, and the stored ones after `$first_at`, in their users' histories.
-insert into features.histories by name
-with users as (
-    select user_key, user_id from features.users
-    semi join (
-        select distinct user_id from raw.events
-        where occurred_at >= $first_at
-    ) using (user_id)
-),
+-- Places the new events, and the stored ones after `$first_at`, in their users' histories. Those users'
+-- earlier events are read once, and fold/timeline.sql uses them too.
+create or replace temporary table placed_users as
+select user_key, user_id from features.users
+semi join (
+    select distinct user_id from raw.events
+    where occurred_at >= $first_at
+) using (user_id);
 
-items as (
+create or replace temporary table earlier_events as
+select user_key, item_key, seq, liked, bought, others_before from features.histories
+semi join placed_users using (user_key)
+where worth != 0;
+
+insert into features.histories by name
+with items as (
     select item_key, item_id from features.items
     semi join (
         select distinct item_id from raw.events
@@ -16,33 +21,47 @@ items as (
     ) using (item_id)
 ),
 
-own as (
+pairs as (
+    select user_key, item_key, min(seq) as first_seq, count(*) as contacts
+    from earlier_events
+    group by user_key, item_key
+),
+
+earlier as (
+    select user_key, sum(contacts) as own_contacts from pairs
+    group by user_key
+),
+
+tail as (
     select
-        users.user_key,
+        placed_users.user_key,
         items.item_key,
         events.* exclude (position, user_id, item_id),
         ($first_seq - 1 + row_number() over so_far)::integer as seq,
         ($contacts + sum((events.worth != 0)::integer) over so_far)::integer as contacts
     from raw.judged_events as events
-    inner join users using (user_id)
+    inner join placed_users using (user_id)
     inner join items using (item_id)
     where
         events.occurred_at >= $first_at
         and (events.occurred_at > $first_at or events.position > $last_position)
     window so_far as (order by events.occurred_at, events.position rows unbounded preceding)
-    union all by name
-    select user_key, item_key, seq, worth from features.histories
-    semi join users using (user_key)
+    -- It cuts nothing. Without it, DuckDB sets each window up for the whole log's rows.
+    limit $few_events  -- noqa: AM09
 )
 
 select
-    * exclude (contacts),
-    liked and worth = $top_worth::float as bought,
+    tail.* exclude (contacts),
+    tail.liked and tail.worth = $top_worth::float as bought,
     case
-        when worth != 0 then min(case when worth != 0 then seq end) over (partition by user_key, item_key)
+        when tail.worth != 0 then coalesce(
+                pairs.first_seq,
+                min(case when tail.worth != 0 then tail.seq end) over (partition by user_key, item_key)
+            )
     end as first_contact_seq,
-    contacts - sum((worth != 0)::integer) over (partition by user_key order by seq rows unbounded preceding)
-        as others_before
-from own
-qualify seq >= $first_seq
-order by user_key, seq;
+    tail.contacts - coalesce(earlier.own_contacts, 0) - sum((tail.worth != 0)::integer)
+        over (partition by user_key order by tail.seq rows unbounded preceding) as others_before
+from pairs
+right join tail using (user_key, item_key)
+left join earlier using (user_key)
+order by user_key, tail.seq;

@@ -1,12 +1,41 @@
--- Adds the events from `$first_seq` on to the timeline. Whether one is a vote depends on its user's history.
-insert into features.timeline
-with own as (
-    select *, worth = 0 as is_impression, case when worth != 0 then item_key end as met_key
+-- Adds the events from `$first_seq` on to the timeline. Of a user's earlier events, only the last three bear
+-- on them, and those of the same stretch of 16,384.
+create or replace temporary table earlier_events as
+with arrived as (
+    select user_key, min(others_before) filter (where worth != 0) // 16384 as stretch
     from features.histories
-    semi join (
-        select distinct tail.user_key from features.histories as tail
-        where tail.seq >= $first_seq
-    ) using (user_key)
+    where seq >= $first_seq
+    group by user_key
+),
+
+reaches as (
+    select
+        user_key,
+        least(
+            list_min(max(earlier_events.seq, 3)),
+            min(earlier_events.seq) filter (where earlier_events.others_before // 16384 >= arrived.stretch)
+        ) as from_seq
+    from earlier_events
+    inner join arrived using (user_key)
+    group by user_key
+)
+
+select earlier_events.* from earlier_events
+inner join reaches using (user_key)
+where earlier_events.seq >= reaches.from_seq;
+
+insert into features.timeline
+with tail as (
+    select user_key, item_key, seq, liked, bought, others_before, occurred_at, worth from features.histories
+    where seq >= $first_seq
+    limit $few_events  -- noqa: AM09
+),
+
+own as (
+    select *, false as is_impression, item_key as met_key from earlier_events
+    union all by name
+    select * exclude (worth), worth = 0 as is_impression, case when worth != 0 then item_key end as met_key
+    from tail
 ),
 
 paths as (
@@ -56,3 +85,6 @@ select
     ) + sum(is_vote::integer) over (order by seq rows unbounded preceding) as votes
 from voted
 order by seq;
+
+drop table placed_users;
+drop table earlier_events;

@@ -80,14 +80,14 @@ class Connection:
     def plan_lightly(self, lightly: bool) -> None:
         """Say whether the statements that follow work on so few rows that planning is most of their cost."""
         if lightly != self._plans_lightly:
-            self._use_optimisers(ESSENTIAL_OPTIMISERS if lightly else None)
+            self.use_optimisers(ESSENTIAL_OPTIMISERS if lightly else None)
             self.db.execute(f"set threads = {1 if lightly else self.threads}")
             self._plans_lightly = lightly
 
     @contextmanager
     def joining_as_written(self, wanted: bool = True) -> Iterator[None]:
         """Hash the right side of each join. DuckDB cannot tell how few rows the end of a long table has."""
-        self._use_optimisers(SCAN_OPTIMISERS if wanted else None)
+        self.use_optimisers(SCAN_OPTIMISERS if wanted else None)
         try:
             yield
         finally:
@@ -113,14 +113,15 @@ class Connection:
             self.db.execute(f"drop table temp.main.{name}")
 
     def _restore_optimisers(self) -> None:
-        self._use_optimisers(ESSENTIAL_OPTIMISERS if self._plans_lightly else None)
+        self.use_optimisers(ESSENTIAL_OPTIMISERS if self._plans_lightly else None)
 
-    def _use_optimisers(self, chosen: tuple[str, ...] | None) -> None:
-        self.db.execute(f"set disabled_optimizers = {literal(_all_but(chosen) if chosen else '')}")
+    def use_optimisers(self, chosen: tuple[str, ...] | None) -> None:
+        """None stands for all."""
+        self.db.execute(f"set disabled_optimizers = {literal('' if chosen is None else _all_but(chosen))}")
 
 
 @cache
 def _all_but(optimisers: tuple[str, ...]) -> str:
     with duckdb.connect(config={"threads": 1}) as db:
-        query = "select string_agg(name) from duckdb_optimizers() where name not in ?"
+        query = "select string_agg(name) from duckdb_optimizers() where not list_contains(?::text[], name)"
         return str(db.execute(query, [list(optimisers)]).fetchall()[0][0])

@@ -2,12 +2,11 @@
 
 import json
 import re
-import time
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, Self
 
-from recsys.warehouse import RecsysError, Session, literal, scripts
+from recsys.warehouse import RecsysError, Session, scripts
 from recsys.warehouse.engine.connection import records
 from recsys.warehouse.engine.scripts import Script
 from recsys.warehouse.ingest.judging import MAX_ID_LENGTH, RowRules
@@ -15,8 +14,10 @@ from recsys.warehouse.ingest.readers.event_types import copy_rules
 from recsys.warehouse.ingest.readers.times import SPELLINGS
 from recsys.warehouse.ingest.stored_log import StoredLog
 
-# A plan may hold the time at which it was made, by which it tells that an event lies in the future.
-PLAN_SECONDS = 600
+_ROWS = Script("incoming.rows", scripts()["load.live_rows"].text)
+_JUDGED = scripts()["incoming.judged"].holding(_ROWS)
+_KEPT = Script("", "from incoming.kept_of('incoming.judged') order by position").holding(_JUDGED)
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?", re.ASCII)
 _FIXES = {
     "missing user": "Give a user_id or a session_id. A placeholder such as 'undefined' or 0 is none, "
     "unless it is among the log's --real-ids.",
@@ -59,41 +60,41 @@ class EventJudge:
             rating_min=lowest,
             rating_max=highest,
         )
-        self._session, self._planned_at = Session(), 0.0
+        self._values = learned | vars(rules) | {"guest_id": None if "0" in rules.real_ids else "0"}
+        self._session, self._has_plain_times = Session(), False
         self._session.plan_lightly(True)
+        self._session.use_optimisers(())
         copy_rules(self._session)
-        for name, value in (
-            learned | vars(rules) | {"guest_id": None if "0" in rules.real_ids else "0"}
-        ).items():
-            self._session.db.execute(f"set variable {name} = ?", [value])
-        self._plan()
+        for macro in _KEPT.references:
+            self._session.need(macro)
+        self._session.run("load.plain_numbers")
 
     def close(self) -> None:
         self._session.close()
 
     def __call__(self, events: Sequence[Mapping[str, str | None]]) -> list[dict[str, Any]]:
         """The events to store, as rows of incoming.events. An error names the first bad one."""
-        if time.monotonic() > self._planned_at + PLAN_SECONDS:
-            self._plan()
         for place, event in enumerate(events):
             self._check_meaning(place, event)
         now = str(datetime.now(UTC).replace(tzinfo=None))
-        given = json.dumps([{**event, "occurred_at": event.get("occurred_at") or now} for event in events])
-        rows = records(self._session.db.execute(f"execute judge(events := {literal(given)})"))
-        if invalid := [(row["row_place"] - 1, row["reason"]) for row in rows if row["reason"]]:
-            place, reason = min(invalid)
-            raise _refusal(place, events[place], f"{reason}. {_FIXES.get(reason, '')}")
-        return sorted(rows, key=lambda row: row["position"])
+        timed = [{**event, "occurred_at": event.get("occurred_at") or now} for event in events]
+        self._read_times(plainly=all(_ISO_TIME.fullmatch(event["occurred_at"] or "") for event in timed))
+        values = self._values | {"events": json.dumps(timed)}
+        kept = records(self._session.execute(_KEPT.code, **values))
+        if len(kept) < len(events):
+            judged = records(self._session.execute(_JUDGED.code, **values))
+            if invalid := [
+                (row["row_place"] - 1, row["reason"]) for row in judged if row["outcome"] == "rejected"
+            ]:
+                place, reason = min(invalid)
+                raise _refusal(place, events[place], f"{reason}. {_FIXES.get(reason, '')}")
+        return kept
 
-    def _plan(self) -> None:
-        """Planning takes far longer than judging a few events, so the rules become constants of one plan."""
-        rows = Script("incoming.rows", scripts()["load.live_rows"].text)
-        query = scripts()["load.live_events"].holding(scripts()["incoming.judged"]).holding(rows)
-        for macro in query.references:
-            self._session.need(macro)
-        code = re.sub(r"\$(?!events\b)(\w+)", r"getvariable('\1')", query.code)
-        self._session.db.execute(f"prepare judge as {code}")
-        self._planned_at = time.monotonic()
+    def _read_times(self, *, plainly: bool) -> None:
+        if plainly != self._has_plain_times:
+            for script in ["load.plain_times"] if plainly else ["incoming.with_offset", "incoming.time_of"]:
+                self._session.run(script)
+            self._has_plain_times = plainly
 
     def _check_meaning(self, place: int, event: Mapping[str, str | None]) -> None:
         """A file may teach the log a new rule, such as its rating scale. A few events cannot."""

@@ -1,5 +1,7 @@
 """Whatever arrives, in whatever order, the features are those of a rebuild from everything."""
 
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
 import pytest
@@ -119,3 +121,13 @@ def test_small_writes_do_not_grow_the_files(released, monkeypatch):
         project.add_events([{"user_id": number + 1, "item_id": 1}])
         sizes.append(sum(file.stat().st_size for file in [*released.glob("*.*"), *released.glob("inbox/*")]))
     assert max(sizes[12:]) <= 1.1 * max(sizes[:12])
+
+
+def test_folds_equal_a_rebuild_where_votes_come_back_after_a_long_stretch(tmp_path):
+    random, size = np.random.default_rng(0), 36_000
+    users, items = random.geometric(0.1, size), random.integers(40, size=size)
+    events = pl.DataFrame({"user_id": users, "item_id": items, "time": START + np.arange(size)})
+    Recsys(tmp_path / "whole").build_features(events)
+    for start, end in pairwise([0, 16_500, 18_000, 34_000, size]):
+        Recsys(tmp_path / "parts").build_features(events[start:end], append=start > 0)
+    assert features_of(tmp_path / "parts") == features_of(tmp_path / "whole")
