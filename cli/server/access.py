@@ -44,13 +44,15 @@ class Access:
                 "explain or erase. If your own gateway checks callers, pass --no-auth."
             )
 
+    def keys_in(self, headers: Headers) -> list[str]:
+        scheme, _, key = headers.get("authorization", "").partition(" ")
+        given = _digest(key.strip() if scheme.lower() == "bearer" else "")
+        return [name for name, digest in self.digests.items() if compare_digest(given, digest)]
+
     def refusal(self, method: str, path: str, headers: Headers) -> tuple[int, str] | None:
         """The status and the reason, if the call may not be made."""
         if self.digests and path not in _OPEN:
-            scheme, _, key = headers.get("authorization", "").partition(" ")
-            given = _digest(key.strip() if scheme.lower() == "bearer" else "")
-            held = [name for name, digest in self.digests.items() if compare_digest(given, digest)]
-            if not held:
+            if not (held := self.keys_in(headers)):
                 return 401, "Send a valid key, as the header `Authorization: Bearer KEY`."
             if path in _FOR_ADMIN and ADMIN_KEY not in held:
                 return 403, f"This needs the key of {ADMIN_KEY}."

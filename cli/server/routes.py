@@ -2,6 +2,7 @@
 
 from asyncio import wrap_future
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Annotated
 
@@ -53,9 +54,16 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str], acc
         return {"model": found.model, "items": found.lists[0], "next_page": found.next_pages[0]}
 
     @app.get("/health")
-    async def health() -> Health:
+    async def health(request: Request) -> Health:
         """The model and the events that are being served."""
-        return service.health()
+        found = service.health()
+        if not access.digests or access.keys_in(request.headers):
+            return found
+        # An error may quote paths and rules.
+        hidden = "Send a key to see why."
+        return replace(
+            found, reload_error=found.reload_error and hidden, scenario_error=found.scenario_error and hidden
+        )
 
     @app.post("/recommend", response_model=sent.Listed)
     async def recommend(asked: sent.Recommend) -> object:

@@ -15,7 +15,7 @@ from recsys.requests.ids import several
 from recsys.requests.rules import Preference
 from recsys.warehouse import RecsysError, Session
 
-# A predicate that may read the clock is evaluated again after this long.
+# A predicate that may read the clock or the events is evaluated again after this long.
 PREDICATE_SECONDS = 10
 # A deny list costs a row for each request and id. Past these sizes it is cheaper to give it a pool.
 MOST_DENIED, MOST_DENIED_ROWS = 4096, 20_000
@@ -46,7 +46,7 @@ class Pools:
     def expire(self, *, items_changed: bool = False) -> None:
         is_due = time.monotonic() > self._evaluated_at + PREDICATE_SECONDS
         for rules in list(self._rows):
-            if (is_due and any(own.may_read_clock for own in rules.conditions)) or (
+            if (is_due and any(own.may_change for own in rules.conditions)) or (
                 items_changed and (rules.where or rules.match)
             ):
                 self._filters = []
@@ -70,9 +70,7 @@ class Pools:
         items = self._session.first("select count(*) + 1 as items from features.items")["items"]
         room = max(min(MOST_KEPT, MOST_KEPT_ITEMS // items) - len(needed), 0)
         filters = [*needed, *others[:room]]
-        if not any(
-            own.may_read_clock for rules in filters if rules in self._rows for own in rules.conditions
-        ):
+        if not any(own.may_change for rules in filters if rules in self._rows for own in rules.conditions):
             self._evaluated_at = time.monotonic()
         self._rows = {rules: self._rows.get(rules) or self._conditions(rules) for rules in filters}
         rows = [own.with_columns(pool=pool) for pool, (own, _) in enumerate(self._rows.values())]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from recsys.warehouse import RecsysError
 
 Where = str | Mapping[str, Any]
-_CLOCK = re.compile(r"now|current_|today|localtime|random|transaction_time|\bage\b", re.IGNORECASE)
+_CHANGING = re.compile(r"now|current_|today|localtime|random|transaction_time|\b(age|from)\b", re.IGNORECASE)
 
 
 class Condition(NamedTuple):
@@ -17,8 +17,9 @@ class Condition(NamedTuple):
     is_sql: bool
 
     @property
-    def may_read_clock(self) -> bool:
-        return self.is_sql and bool(_CLOCK.search(self.text))
+    def may_change(self) -> bool:
+        """Whether it may read the clock or another table, and so change while the items do not."""
+        return self.is_sql and bool(_CHANGING.search(self.text))
 
     @property
     def names_seeds(self) -> bool:
@@ -47,7 +48,8 @@ def conditions(where: "Where | Condition | Sequence[Where | Condition] | None") 
     if not isinstance(where, Mapping):
         return tuple(dict.fromkeys(own for part in where for own in conditions(part)))
     try:
-        text = json.dumps(dict(where), sort_keys=True, default=str, allow_nan=False)
+        text = json.dumps(dict(where), sort_keys=True, default=str, allow_nan=False, ensure_ascii=False)
+        text.encode()
     except (ValueError, TypeError, RecursionError) as error:
-        raise RecsysError(f"A condition must be plain data with finite numbers: {error}.") from error
+        raise RecsysError("A condition must be plain data, with valid text and finite numbers.") from error
     return (Condition(text, False),) if where else ()

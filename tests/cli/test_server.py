@@ -1,7 +1,6 @@
 """`recsys serve`, as a process of its own on loopback."""
 
 import shutil
-import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
@@ -12,7 +11,7 @@ from recsys.pipeline import Candidates
 from recsys.serving import service, waiting
 from support.command import refusal, run
 from support.logs import write_events
-from support.server import serving
+from support.server import serving, until
 
 CONFIG = """
 [serve]
@@ -39,13 +38,6 @@ def shown(rows):
 
 def exact(frame):
     return frame.select("rank", "item_id", "score").rows()
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 def test_concurrent_and_batched_requests_get_the_lists_of_the_batch_command(http, live):

@@ -1,20 +1,11 @@
 """Kinds of list, pages and scenarios over HTTP."""
 
-import time
-
 from recsys import Recsys
-from support.server import serving
+from support.server import serving, until
 
 
 def ids(answer):
     return [item["item_id"] for item in answer["items"]]
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 def test_every_kind_agrees_with_the_api_and_pages_join_up_through_clicks(released):

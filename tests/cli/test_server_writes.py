@@ -8,7 +8,7 @@ import pytest
 from recsys import RecsysError
 from recsys.cli.server.access import Access
 from support.command import refusal
-from support.server import serving
+from support.server import serving, until
 from support.tables import rows
 
 KEY, ADMIN = "k" * 20, "a" * 20
@@ -85,7 +85,8 @@ def test_each_key_opens_only_its_own_doors(released, monkeypatch):
         }
         assert statuses == {"wrong": [401] * 5, KEY: [200, 200, 403, 403, 403], ADMIN: [200] * 4 + [204]}
         assert client.get("/explain?user_id=1").status_code == 401
-        assert client.get("/health").status_code == 200
+        (released / "scenarios.toml").write_text("[home")
+        until(lambda: client.get("/health").json()["scenario_error"] == "Send a key to see why.")
         why = client.get("/explain?user_id=1", headers={"Authorization": f"Bearer {ADMIN}"})
         assert why.json()["history"] == []
     assert rows(released, "from raw.events where user_id = '1'") == []

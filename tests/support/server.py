@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import httpx
@@ -21,3 +22,10 @@ def serving(warehouse, *options):
         finally:
             process.terminate()
         assert "Traceback" not in process.stderr.read()
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)

@@ -84,6 +84,7 @@ def test_each_condition_lets_through_what_it_says(shop, items):
         ({"where": {"colour": {"same_as": True}}}, "similar"),
         ({"where": {"any": [{"price": 1}] * 70}}, "64 parts"),
         ({"where": '{"price": '}, "no valid JSON"),
+        ({"where": {"colour": "\ud800"}}, "valid text"),
         ({"boost": [{"where": {"price": 1}, "by": 0}]}, "above 0"),
         ({"quota": [{"where": {"price": 1}, "share": 0.6}] * 2}, "more than 1"),
         ({"pin": {0: "1"}}, "place from 1"),
