@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 
 BIN := $(abspath $(VENV))/bin
@@ -54,5 +54,5 @@ format: install
 
 # Needs uv. Existing pins stay unless pyproject.toml rules them out.
 constraints:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet --no-annotate \
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.14 --quiet --no-annotate \
 		--custom-compile-command "make constraints" --output-file constraints.txt

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
@@ -16,7 +16,6 @@ from recsys.warehouse.engine.limits import MEMORY, THREADS, set_limits
 if TYPE_CHECKING:
     import polars as pl
 
-T = TypeVar("T")
 Keywords = dict[str, Any]
 """Keyword arguments for a method of `Recsys`."""
 
@@ -42,7 +41,7 @@ def limits(
     set_limits(threads, memory_limit)
 
 
-def connect(warehouse: WarehouseOption = DEFAULT_WAREHOUSE) -> "recsys.Recsys":
+def connect(warehouse: WarehouseOption = DEFAULT_WAREHOUSE) -> "recsys.Recsys":  # noqa: UP037 (slow to load)
     return recsys.Recsys(warehouse)
 
 
@@ -79,7 +78,7 @@ Screen = Annotated[Callable[..., None], Group(_screen)]
 Engine = Annotated[Keywords, Group(_engine)]
 
 
-def one_value_each(pairs: Iterable[tuple[str, T]]) -> dict[str, T]:
+def one_value_each[T](pairs: Iterable[tuple[str, T]]) -> dict[str, T]:
     """The NAME=VALUE pairs of a repeatable option. A name with two different values is refused."""
     values: dict[str, T] = {}
     for name, value in pairs:

@@ -55,7 +55,7 @@ def choose_format(chosen: Format | None, output: Path | None, warehouse: Path | 
     )
 
 
-def emit(frame: "pl.DataFrame", title: str, form: Format, output: Path | None = None) -> None:
+def emit(frame: pl.DataFrame, title: str, form: Format, output: Path | None = None) -> None:
     from recsys.warehouse.destinations import writing
 
     if output is None:
@@ -71,7 +71,7 @@ def emit(frame: "pl.DataFrame", title: str, form: Format, output: Path | None = 
             stream.write(text.encode())
 
 
-def show(frame: "pl.DataFrame", title: str) -> None:
+def show(frame: pl.DataFrame, title: str) -> None:
     emit(frame, title, Format.TABLE)
 
 
@@ -87,7 +87,7 @@ def print_json(result: object) -> None:
     print(json.dumps(vars(result), default=plain))
 
 
-def _print(frame: "pl.DataFrame", title: str, form: Format) -> None:
+def _print(frame: pl.DataFrame, title: str, form: Format) -> None:
     if form is Format.TABLE:
         sys.stdout.write(_table(frame, title, on_stdout=True))
         return
@@ -103,7 +103,7 @@ def _print(frame: "pl.DataFrame", title: str, form: Format) -> None:
     sys.stdout.buffer.flush()
 
 
-def _as_data(frame: "pl.DataFrame", form: Format) -> str:
+def _as_data(frame: pl.DataFrame, form: Format) -> str:
     from recsys.warehouse.export import to_csv, to_json
 
     if form in (Format.CSV, Format.TSV):
@@ -124,7 +124,7 @@ def _encodable(text: str) -> str:
     return text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
 
 
-def _table(frame: "pl.DataFrame", title: str, *, on_stdout: bool) -> str:
+def _table(frame: pl.DataFrame, title: str, *, on_stdout: bool) -> str:
     from rich import box
     from rich.console import Console
     from rich.table import Table

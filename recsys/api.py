@@ -266,7 +266,7 @@ class Recsys:
         with self._pipeline(model, is_trained=needs_model(request.rules)) as pipeline:
             return explain(pipeline, one_request(request, as_of), None if item is None else as_text(item))
 
-    def service(self, model: str | None = None, *, workers: int | None = None) -> "Service":
+    def service(self, model: str | None = None, *, workers: int | None = None) -> Service:
         """What `recsys serve` runs on, for a server of your own. Use it in a `with` block."""
         from recsys.serving.service import Service
 

@@ -6,7 +6,7 @@ from importlib.resources import files
 from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     BaseModel,
@@ -33,9 +33,6 @@ UserGroup = Literal["warm", "short_history", "unseen_user", "no_history", "cold_
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
-
-
-S = TypeVar("S", bound=Section)
 
 
 class Retriever(Section):
@@ -264,7 +261,7 @@ class Settings(Section):
     def exclusion(self) -> Exclusion:
         return self.exclude or ("none" if self.repeats else "seen")
 
-    def for_log(self, summary: Mapping[str, Any], *, by_time: bool) -> "Settings":
+    def for_log(self, summary: Mapping[str, Any], *, by_time: bool) -> Settings:
         """These settings with what the log implies, and the parts that others cannot work without.
 
         `summary` is the row of features.summary. Visits and repeats need a label window that is cut by time.
@@ -311,7 +308,7 @@ def load_settings(preset: str, config: Path | None, overrides: Mapping[str, obje
     return validated(Settings, values)
 
 
-def validated(kind: type[S], values: dict[str, Any], manual: str = "docs/settings.md") -> S:
+def validated[S: Section](kind: type[S], values: dict[str, Any], manual: str = "docs/settings.md") -> S:
     try:
         return kind.model_validate(values)
     except ValidationError as error:

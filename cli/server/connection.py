@@ -23,7 +23,7 @@ def connection_within(seconds: float) -> type[Protocol]:
             super().on_message_begin()
             self._header_bytes = 0
 
-        def data_received(self, data: bytes) -> None:
+        def data_received(self, data: bytes | memoryview) -> None:
             was_in_headers = self._header_bytes is not None
             super().data_received(data)
             if was_in_headers and self._header_bytes is not None:

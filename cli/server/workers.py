@@ -70,5 +70,5 @@ def _work(serve: Serve, teller: Connection) -> None:
         Thread(target=end_with_parent, daemon=True).start()
         try:
             serve(teller.send)
-        except (RecsysError, BrokenPipeError):
+        except RecsysError, BrokenPipeError:
             sys.exit(1)  # The server's own process meets the same fault and reports it, or is gone.

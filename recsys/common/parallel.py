@@ -3,14 +3,10 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from typing import TypeVar
 
 from threadpoolctl import get_cached_controller
 
 from recsys.warehouse.engine import limits
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
@@ -22,7 +18,7 @@ def one_blas_thread() -> AbstractContextManager[object]:
     return limit
 
 
-def in_parallel(function: Callable[[T], R], blocks: Sequence[T]) -> list[R]:
+def in_parallel[T, R](function: Callable[[T], R], blocks: Sequence[T]) -> list[R]:
     if len(blocks) < 2:
         return [function(block) for block in blocks]
     with one_blas_thread(), ThreadPoolExecutor(limits.threads()) as pool:

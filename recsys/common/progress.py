@@ -3,14 +3,11 @@
 import logging
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
-
-T = TypeVar("T")
 
 log = logging.getLogger("recsys")
 
 
-def track(steps: Sequence[T], description: str) -> Iterable[T]:
+def track[T](steps: Sequence[T], description: str) -> Iterable[T]:
     if len(steps) < 2 or not sys.stderr.isatty():
         return steps
     from rich import console, progress  # It is slow to import, and a single request draws no bar.

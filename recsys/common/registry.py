@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from pkgutil import resolve_name
-from typing import Any, TypeVar
+from typing import Any
 
 from recsys.warehouse import RecsysError
 
-T = TypeVar("T")
 
-
-class Registry(dict[str, T]):
+class Registry[T](dict[str, T]):
     """A dict that answers an unknown name with an error for the user, which lists the known ones."""
 
     def __init__(self, noun: str, parts: dict[str, T]) -> None:

@@ -61,7 +61,7 @@ class Model:
     def settings(self) -> Settings:
         return self.manifest.settings
 
-    def copied_to(self, parent: Path) -> "Model":
+    def copied_to(self, parent: Path) -> Model:
         """Copy the files that recommending needs, and return the model that reads them there."""
         self.copy_parts(("recall", "ranker"), parent / self.name)
         return replace(self, folder=parent / self.name)

@@ -134,7 +134,7 @@ def needs_model(rules: Rules) -> bool:
 
 def _with_spellings(rules: Rules, changes: dict[Any, str]) -> Rules:
     lists: dict[str, Any] = {name: own for name in _RULES_OF_IDS if (own := getattr(rules, name))}
-    lists = {name: list(map(changes.get, own, own)) for name, own in lists.items()}
+    lists = {name: [changes.get(item, item) for item in own] for name, own in lists.items()}
     return replace(
         rules, pin={str(place): changes.get(item, item) for place, item in rules.pin.items()}, **lists
     )

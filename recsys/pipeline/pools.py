@@ -101,7 +101,7 @@ class Pools:
         ]
         rows = [
             pl.DataFrame({"attribute_value": values}, {"attribute_value": pl.String}).with_columns(
-                map(pl.Expr.alias, map(pl.lit, (number, is_barred, attribute)), _CONDITION)
+                map(pl.Expr.alias, map(pl.lit, (number, is_barred, attribute)), _CONDITION, strict=True)
             )
             for number, (is_barred, attribute, values) in enumerate(parts)
         ]

@@ -117,7 +117,7 @@ class _Compiler:
         elif not is_text or (is_ordered and not isinstance(values[0], str)):
             try:
                 return f"try_cast({column} as double)", self._bound(list(map(float, values)), "double[]")
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 raise RecsysError(f"{name!r} is a number, and cannot be compared with other text.") from None
         texts = [
             json.dumps(value) if isinstance(value, float) and value % 1 else as_text(value)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, TypedDict, TypeGuard, TypeVar, cast
+from typing import Any, TypedDict, TypeGuard, cast
 
 from recsys.requests.clock import Time, utc
 from recsys.requests.conditions import Where
@@ -17,7 +17,6 @@ from recsys.settings import Exclusion
 from recsys.warehouse import Session, Source
 from recsys.warehouse.ingest.readers.requests import read_ids, read_own_events, read_requests
 
-T = TypeVar("T")
 Ids = str | os.PathLike[str] | Sequence[Id]
 Events = Source | Sequence[Event | Id]
 ANONYMOUS = "anonymous"
@@ -97,12 +96,12 @@ def is_list(given: object) -> TypeGuard[Sequence[Any]]:
     return isinstance(given, Sequence) and not isinstance(given, str)
 
 
-def read(reader: Callable[[Session, Any], T], source: object) -> T:
+def read[T](reader: Callable[[Session, Any], T], source: object) -> T:
     with Session() as session:
         return reader(session, expanded(source))
 
 
-def expanded(given: T) -> T:
+def expanded[T](given: T) -> T:
     """A path with its `~` expanded, as a shell would. Anything else is returned as it is."""
     location: Any = given
     if isinstance(location, str | os.PathLike) and os.fspath(location).startswith("~"):

@@ -29,7 +29,7 @@ class Condition(NamedTuple):
         return self.text if self.is_sql else dict(json.loads(self.text))
 
 
-def conditions(where: "Where | Condition | Sequence[Where | Condition] | None") -> tuple[Condition, ...]:
+def conditions(where: Where | Condition | Sequence[Where | Condition] | None) -> tuple[Condition, ...]:
     """What an item must all meet."""
     if where is None:
         return ()

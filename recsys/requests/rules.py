@@ -99,7 +99,7 @@ class Rules:
     def __hash__(self) -> int:
         return hash((self.where, *self.deny[:8], *(self.allow or ())[:8], *self.seeds, *self.given[:8]))
 
-    def __and__(self, other: "Rules") -> "Rules":
+    def __and__(self, other: Rules) -> Rules:
         """Rules that hold both. Where only one can, as for `exclude` or a pinned place, `other` decides."""
         if NO_RULES in (self, other):
             return self if other == NO_RULES else other

@@ -43,7 +43,7 @@ class Requests:
     @classmethod
     def of(
         cls, requests: Sequence[Request], as_of: datetime | None = None, ids: Sequence[str] = ()
-    ) -> "Requests":
+    ) -> Requests:
         """Of resolved requests. `as_of` is that of the call. Without `ids`, they are numbered from 1."""
         rows, events = [], []
         rule_sets: dict[Terms, int] = {}
@@ -59,12 +59,12 @@ class Requests:
         extras = {"intake.events": pl.DataFrame(events, _EVENTS, orient="row")} if events else {}
         return cls(pl.DataFrame(rows, _ROWS, orient="row"), list(rule_sets) or [Terms()], extras)
 
-    def shown_now(self, are_later_pages: Sequence[bool]) -> "Requests":
+    def shown_now(self, are_later_pages: Sequence[bool]) -> Requests:
         """A later page has the time of the first, but shows only what is available now."""
         return replace(self, rows=self.rows.with_columns(is_shown_now=pl.Series(are_later_pages)))
 
     @classmethod
-    def from_rows(cls, rows: pl.DataFrame, terms: Terms, as_of: datetime | None = None) -> "Requests":
+    def from_rows(cls, rows: pl.DataFrame, terms: Terms, as_of: datetime | None = None) -> Requests:
         """From rows of (request_id, user_id, as_of) and perhaps session_id, with the call's terms."""
         time = pl.coalesce("as_of", pl.lit(as_of, pl.Datetime("us")))
         session = rows.get_column("session_id", default=pl.lit(None, pl.String))

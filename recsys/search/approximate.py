@@ -35,7 +35,7 @@ class Index:
         self._lengths = np.sqrt(np.vecdot(vectors, vectors))
 
     @classmethod
-    def fit(cls, vectors: Floats, queries: Floats) -> "Index":
+    def fit(cls, vectors: Floats, queries: Floats) -> Index:
         """An index that probes as many cells as these queries need."""
         rows = np.arange(len(vectors))
         means = import_module("faiss").Kmeans(

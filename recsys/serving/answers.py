@@ -32,7 +32,7 @@ class Asked:
     whole: Request
 
     @classmethod
-    def of(cls, request: Request, page: str | None) -> "Asked":
+    def of(cls, request: Request, page: str | None) -> Asked:
         bookmark = Bookmark.read(page)
         return cls(request, bookmark, bookmark.whole_list(request))
 

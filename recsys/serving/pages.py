@@ -34,7 +34,7 @@ class Bookmark:
             if not marks or len(marks) % _MARK_BYTES or len(marks) >= MAX_K * _MARK_BYTES:
                 raise ValueError(token)
             as_of = _EPOCH + microseconds * _MICROSECOND
-        except (ValueError, OverflowError, struct.error):
+        except ValueError, OverflowError, struct.error:
             raise RecsysError("That is no page token. Send the `next_page` of an earlier answer.") from None
         return cls(
             as_of, tuple(marks[start : start + _MARK_BYTES] for start in range(0, len(marks), _MARK_BYTES))

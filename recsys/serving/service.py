@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 from threading import BoundedSemaphore, Event, Thread
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from recsys.common import one_blas_thread
 from recsys.evaluation.explain import Explanation, explain
@@ -28,8 +28,6 @@ from recsys.serving.waiting import MOST_WAITING, Job, Waiting
 from recsys.serving.writes import Writes
 from recsys.settings import MAX_K
 from recsys.warehouse import BusyError, RecsysError, Session, Warehouse
-
-T = TypeVar("T")
 
 POLL_SECONDS = 1.0
 # A reload that failed is tried again at the next change, or after this long.
@@ -176,14 +174,14 @@ class Service:
         with self._models[0].borrowed(self._arrivals.poll()) as copy:
             yield copy.pipeline.session
 
-    def _write(self, executor: ThreadPoolExecutor, write: Callable[[], T]) -> Future[T]:
+    def _write[T](self, executor: ThreadPoolExecutor, write: Callable[[], T]) -> Future[T]:
         if not self._places_for_writes.acquire(blocking=False):
             raise BusyError(f"{MOST_WAITING} writes are waiting. Try again shortly.")
         answer = executor.submit(write)
         answer.add_done_callback(lambda _: self._places_for_writes.release())
         return answer
 
-    def _call(self, work: Callable[[Copy], T]) -> Future[T]:
+    def _call[T](self, work: Callable[[Copy], T]) -> Future[T]:
         return self._waiting.add(Job(self._arrivals.poll(), work=work))
 
     def _watch(self) -> None:

@@ -4,11 +4,11 @@ create or replace macro eval.lifts(run) as table
 
     steps (step, earlier, later) as (
         values
-        (1, 'popular', 'merged'), (2, 'merged', 'ranked'), (3, 'ranked', 'reranked'),
-        (4, 'popular', 'imported'), (5, 'buy_again', 'reranked'), (6, 'buy_again', 'imported'),
-        (7, 'trending', 'reranked'), (8, 'trending', 'imported'),
-        (9, 'recently_viewed', 'reranked'), (10, 'recently_viewed', 'imported'),
-        (11, 'best_sellers', 'reranked'), (12, 'best_sellers', 'imported')
+            (1, 'popular', 'merged'), (2, 'merged', 'ranked'), (3, 'ranked', 'reranked'),
+            (4, 'popular', 'imported'), (5, 'buy_again', 'reranked'), (6, 'buy_again', 'imported'),
+            (7, 'trending', 'reranked'), (8, 'trending', 'imported'),
+            (9, 'recently_viewed', 'reranked'), (10, 'recently_viewed', 'imported'),
+            (11, 'best_sellers', 'reranked'), (12, 'best_sellers', 'imported')
     )
 
     select

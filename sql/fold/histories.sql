@@ -62,6 +62,6 @@ select
     tail.contacts - coalesce(earlier.own_contacts, 0) - sum((tail.worth != 0)::integer)
         over (partition by user_key order by tail.seq rows unbounded preceding) as others_before
 from pairs
-right join tail using (user_key, item_key)
+right join tail using (user_key, item_key)  -- noqa: CV08
 left join earlier using (user_key)
 order by user_key, tail.seq;

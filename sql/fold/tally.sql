@@ -1,18 +1,5 @@
 -- Adds the events from `$first_seq` on to the totals or, with a `$sign` of -1, takes them out again.
-update features.totals set
-    events = totals.events + $sign * tail.events,
-    liked_events = totals.liked_events + $sign * tail.liked_events,
-    contacts = totals.contacts + $sign * tail.contacts,
-    first_contacts = totals.first_contacts + $sign * tail.first_contacts,
-    ratings = totals.ratings + $sign * tail.ratings,
-    real_dates = totals.real_dates + $sign * tail.real_dates,
-    first_at = least(totals.first_at, tail.first_at),
-    last_at = greatest(totals.last_at, tail.last_at),
-    top_worth = $top_worth,
-    digest = xor(totals.digest, tail.digest),
-    last_position = $new_position,
-    sorted_events = if($first_seq = 1, tail.events, totals.sorted_events)
-from (
+with tail as (
     select
         count(*) as events,
         count(*) filter (where liked) as liked_events,
@@ -31,4 +18,19 @@ from (
         inner join features.histories using (item_key)
         where histories.seq >= $first_seq
     ) using (user_key)
-) as tail;
+)
+
+update features.totals set
+    events = totals.events + $sign * tail.events,
+    liked_events = totals.liked_events + $sign * tail.liked_events,
+    contacts = totals.contacts + $sign * tail.contacts,
+    first_contacts = totals.first_contacts + $sign * tail.first_contacts,
+    ratings = totals.ratings + $sign * tail.ratings,
+    real_dates = totals.real_dates + $sign * tail.real_dates,
+    first_at = least(totals.first_at, tail.first_at),
+    last_at = greatest(totals.last_at, tail.last_at),
+    top_worth = $top_worth,
+    digest = xor(totals.digest, tail.digest),
+    last_position = $new_position,
+    sorted_events = if($first_seq = 1, tail.events, totals.sorted_events)
+from tail;

@@ -1,7 +1,5 @@
 -- Adds the events after `$last_position` to their users' counts.
-update features.users
-set event_count = users.event_count + arrived.events, is_session = users.is_session or arrived.is_session
-from (
+with arrived as (
     select
         user_id,
         count(*) as events,
@@ -9,5 +7,9 @@ from (
     from raw.events
     where position > $last_position
     group by user_id
-) as arrived
+)
+
+update features.users
+set event_count = users.event_count + arrived.events, is_session = users.is_session or arrived.is_session
+from arrived
 where users.user_id = arrived.user_id;

@@ -62,7 +62,7 @@ def _defect(path: Path, md5: str) -> str | None:
             if damaged := archive.testzip():
                 return f"its {damaged} is damaged"
             found = hashlib.md5(archive.read("ml-1m/ratings.dat"), usedforsecurity=False).hexdigest()
-    except (zipfile.BadZipFile, zlib.error, EOFError):
+    except zipfile.BadZipFile, zlib.error, EOFError:
         return "it is not a complete zip file"
     except KeyError:
         return "it holds no ml-1m/ratings.dat"

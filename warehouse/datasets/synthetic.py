@@ -210,7 +210,7 @@ def _draw(rng: np.random.Generator, catalogue: _Catalogue, cluster: Ints, era: I
     group = cluster * _ERAS + era
     for key in np.unique(group):
         rows = np.flatnonzero(group == key)
-        item[rows] = catalogue.cumulative_chances(key).searchsorted(rng.random(rows.size), "right")
+        item[rows] = catalogue.cumulative_chances(int(key)).searchsorted(rng.random(rows.size), "right")
     return item
 
 

@@ -66,7 +66,7 @@ class Script:
         kind = _DEFINITION.findall(self.text)[0]
         return "macro table" if kind == "macro" and " as table\n" in self.text else str(kind)
 
-    def holding(self, other: "Script") -> "Script":
+    def holding(self, other: Script) -> Script:
         """This query, with a relation that it reads as a common table expression."""
         alias = other.name.partition(".")[2]
         code = re.sub(rf"\b{re.escape(other.name)}\b", alias, self.code)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar, cast
+from typing import Any, BinaryIO, cast
 
 import duckdb
 import polars as pl
@@ -19,7 +19,6 @@ from recsys.warehouse.engine.scripts import (
     scripts,
 )
 
-T = TypeVar("T")
 Names = set[str]
 
 _holding = cache(Script.holding)
@@ -152,7 +151,7 @@ class Session(Connection):
             self._execute(f"create or replace table {table} as " * script.is_query + script.code, {})
             self._made_from[table] = sources
 
-    def memo(self, name: str, made_from: Iterable[str], compute: Callable[[], T]) -> T:
+    def memo[T](self, name: str, made_from: Iterable[str], compute: Callable[[], T]) -> T:
         """Keep a Python value for as long as the tables or parameters it is made from stay as they are."""
         if name not in self._made_from:
             self._memos[name] = compute()

@@ -38,7 +38,7 @@ class Encoder:
     @classmethod
     def fit(
         cls, session: Session, settings: Ranker, folder: Path, rows: Rows, samples: pl.DataFrame
-    ) -> "Encoder":
+    ) -> Encoder:
         """Learn the scaler from the ranker's lists and the vocabularies from its samples, and save them."""
         means = [column.mean(dtype=np.float64) for column in rows.features.T]
         deviations = np.array([column.std(dtype=np.float64) for column in rows.features.T])

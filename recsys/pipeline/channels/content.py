@@ -38,7 +38,7 @@ def factor_space(context: Context) -> Space:
     def gram() -> Floats:
         # Of the items known in training, so that adding one changes no other's score.
         trained = matrix(session.read("model.content_vectors")["vector"].drop_nulls())
-        return trained.T @ trained
+        return np.asarray(trained.T @ trained)
 
     def solve() -> Vectors:
         liked = session.read("batch.seen").filter("liked")

@@ -98,7 +98,7 @@ class Trainer:
         """One pass over the shards, or as much of it as there is time for."""
         losses = []
         for index in self.random.permutation(len(self._shards)):
-            stream = self._shards[index]
+            stream = self._shards[int(index)]
             chunks, targets = plan(stream)
             steps = self._steps(self.random.permutation(chunks))
             for batch in self._batches(stream, steps, targets, self.random, description):
