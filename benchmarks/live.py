@@ -1,7 +1,7 @@
 """What live writes cost: live.py FOLDER PART...
 
 The part `appends` adds 1,000 events to 100,000 and to 10 million, and `hundred` to 100 million. `server`
-needs a warehouse with a model in FOLDER/served, and works on a copy. FOLDER keeps the logs and warehouses.
+and `logging` need a warehouse with a model in FOLDER/served, and work on a copy.
 """
 
 import asyncio
@@ -10,6 +10,7 @@ import shutil
 import sys
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from datetime import timedelta
 from pathlib import Path
 from statistics import median
@@ -129,10 +130,31 @@ def serving(folder: Path) -> None:
     print_table(rows)
 
 
+def logging(folder: Path) -> None:
+    """Two servers take turns, of which one records its lists."""
+
+    async def medians(addresses: list[str], users: list[str]) -> list[float]:
+        async with aiohttp.ClientSession(addresses[0]) as one, aiohttp.ClientSession(addresses[1]) as other:
+            clients = [Client(http, users, []) for http in (one, other)]
+            turns = [[await own.ask(user) for own in clients for _ in range(2)] for user in users[:300]]
+        return list(map(median, zip(*turns, strict=True)))
+
+    with TemporaryDirectory(dir=folder) as temporary, ExitStack() as stack:
+        addresses = []
+        for days in (0, 90):
+            copy = Path(shutil.copytree(folder / "served", Path(temporary, str(days))))
+            (copy / "config.toml").write_text(f"[serve]\nkeep_days = {days}")
+            addresses.append(stack.enter_context(server(copy, f"--config={copy / 'config.toml'}"))[0])
+        users = Recsys(copy).sql("select user_id from features.users")["user_id"].to_list()
+        names = "new list ms", "kept ms", "new list ms, recorded", "kept ms, recorded"
+        print_table([dict(zip(names, asyncio.run(medians(addresses, users)), strict=True))])
+
+
 PARTS: dict[str, Callable[[Path], None]] = {
     "appends": lambda folder: appends(folder, ("small", "large")),
     "hundred": lambda folder: appends(folder, ("events",)),
     "server": serving,
+    "logging": logging,
 }
 
 if __name__ == "__main__":

@@ -24,7 +24,10 @@ DEFAULT_WAREHOUSE = Path("recsys-warehouse")
 WarehouseOption = Annotated[
     Path, Option("--warehouse", envvar="RECSYS_WAREHOUSE", help="Folder of warehouse.duckdb and models/.")
 ]
-ModelOption = Annotated[str | None, Option("--model", help="Model name. Default: the newest that suits.")]
+ModelOption = Annotated[
+    str | None,
+    Option("--model", help="Model name. Default: the live one, or to evaluate the newest holdout one."),
+]
 ConfigOption = Annotated[Path | None, Option("--config", help="TOML file of settings.")]
 FormatOption = Annotated[
     Format | None, Option("--format", help="Default: a table, or what the --output name implies.")

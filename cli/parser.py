@@ -6,7 +6,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from recsys.cli.commands import build, data, evaluate, lists, manage, serve, train
+from recsys.cli.commands import build, data, evaluate, lists, manage, production, serve, train
 from recsys.cli.groups import as_command
 from recsys.cli.options import limits
 
@@ -40,6 +40,10 @@ for command in (
     lists.audience,
     lists.explain,
     serve.serve,
+    production.promote,
+    production.rollback,
+    production.results,
+    production.backup,
     evaluate.evaluate,
     evaluate.compare,
     evaluate.import_lists,

@@ -9,6 +9,7 @@ from recsys.cli.terminal import printable, show
 from recsys.evaluation.compare import Comparison
 from recsys.evaluation.evaluate import Evaluation
 from recsys.evaluation.explain import Explanation
+from recsys.evaluation.results import Results
 from recsys.evaluation.status import Status
 
 SHOWN_EVENTS = 10
@@ -25,6 +26,10 @@ def _status(result: Status) -> None:
     for title, frame in (tables | {"Waiting in the inbox": result.waiting}).items():
         if len(frame):
             show(frame, title)
+    if result.live_model:
+        print(
+            f"Live: {result.live_model}. {result.unknown_share:.1%} of recent events are on items new to it."
+        )
     print(f"Next: {result.next_step}")
 
 
@@ -48,6 +53,16 @@ def _evaluation(result: Evaluation) -> None:
         show(result.metrics.remove(pl.col("metric").str.contains("@")).drop_nulls(), "Scores and targets")
         if len(result.channels):
             show(result.channels, "Channels")
+
+
+@screen.register
+def _results(result: Results) -> None:
+    if result.credited.is_empty():
+        print("No lists were served in that time. `recsys serve` records those that it gives out.")
+    else:
+        show(result.credited, "Credited to served lists")
+    if len(result.experiments):
+        show(views.experiments_table(result.experiments), views.EXPERIMENTS_TITLE)
 
 
 @screen.register

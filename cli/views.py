@@ -14,6 +14,9 @@ HEADLINE_METRICS = ("recall@20", "ndcg@20")
 REVENUE = "revenue_share@20"
 WITHIN_VISIT = "within_visit:"
 WITHIN_VISIT_TITLE = "Asked within the visit, before its first cart or purchase: easier, and not the verdict"
+EXPERIMENTS_TITLE = (
+    "Experiments: all that users did after their first list, with intervals that hold at any look"
+)
 _VERDICTS = {
     "better": "Better than",
     "worse": "Worse than",
@@ -34,6 +37,24 @@ def verdict_sentence(verdict: Mapping[str, Any], split: str) -> str:
     return (
         f"{_VERDICTS[verdict['verdict']]} the best baseline, {verdict['baseline'].replace('_', ' ')}: "
         f"NDCG@20 {amount} ({interval}) on {requests:,} {split} request{'s' * (requests != 1)}."
+    )
+
+
+def experiments_table(experiments: pl.DataFrame) -> pl.DataFrame:
+    def percent(column: str) -> pl.Expr:
+        return pl.col(column).map_elements("{:+.1%}".format, pl.String)
+
+    return experiments.select(
+        "scenario",
+        pl.col("since").dt.date(),
+        "metric",
+        "variant",
+        "users",
+        "per_user",
+        percent("lift"),
+        pl.concat_str(percent("lower"), percent("upper"), separator=" to ").alias("interval"),
+        "verdict",
+        "more_users",
     )
 
 

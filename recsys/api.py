@@ -1,5 +1,6 @@
 """The public Python API."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set as AbstractSet
 from contextlib import ExitStack, contextmanager
@@ -13,17 +14,20 @@ import polars as pl
 
 from recsys.batch.cluster import Cluster, Engine
 from recsys.batch.runs import BatchRun
-from recsys.common import log
+from recsys.common import log, require
 from recsys.evaluation.compare import Comparison, compare
 from recsys.evaluation.evaluate import Evaluation, Protocol, evaluate, import_lists
 from recsys.evaluation.explain import Explanation, explain
+from recsys.evaluation.promotion import Promotions
 from recsys.evaluation.report import Report, report
+from recsys.evaluation.results import Results, results
 from recsys.evaluation.status import Status, list_models, status
 from recsys.models import Model, ModelStore
 from recsys.pipeline import Pipeline
 from recsys.pipeline.audience import audience
 from recsys.pipeline.intake import needs_model, report_unknown_ids
 from recsys.pipeline.rows import distinct_lists
+from recsys.privacy.backup import back_up
 from recsys.privacy.erasing import erase, sweep
 from recsys.privacy.user_export import export_user
 from recsys.requests import Request, Requests, Rules, Scenarios
@@ -44,6 +48,7 @@ from recsys.requests.clock import Time, utc
 from recsys.requests.ids import Id, as_text, several
 from recsys.requests.new_rows import NewRows
 from recsys.serving.open_model import OpenModel
+from recsys.serving.shown import KEEP_DAYS
 from recsys.serving.writes import Writes
 from recsys.settings import Exclusion, load_settings, read_config
 from recsys.warehouse import RecsysError, Session, Source, Warehouse, as_stored, read_pairs
@@ -65,6 +70,7 @@ class Recsys:
     def __init__(self, warehouse: Location = "recsys-warehouse") -> None:
         self._warehouse = Warehouse(_path(warehouse))
         self._models = ModelStore(self._warehouse.models)
+        self._promotions = Promotions(self._warehouse)
         self._open: dict[str | None, OpenModel] = {}
         self._has_answered = False
         self._lock = RLock()
@@ -130,14 +136,26 @@ class Recsys:
         settings: Mapping[str, object] | None = None,
         name: str | None = None,
         recall_from: str | None = None,
+        promote: bool = True,
         engine: Engine = "local",
         shared: Location | None = None,
     ) -> Model:
-        """Train a model. `settings` maps dotted keys, such as `ranker.epochs`, to values."""
+        """Train a model, and make it live if it passes. `settings` has keys such as `ranker.epochs`."""
+        require("tensorflow")
         from recsys.training.train import train
 
         chosen = load_settings(preset, _path(config) if config else None, settings or {})
-        return train(self._warehouse, preset, chosen, name, recall_from, self._cluster(engine, shared))
+        self._promotions.note_incumbent()
+        model = train(self._warehouse, preset, chosen, name, recall_from, self._cluster(engine, shared))
+        return dataclasses.replace(model, promotion=self._promotions.consider(model)) if promote else model
+
+    def promote(self, name: str, *, force: bool = False) -> str:
+        """Make a model the live one, and say why it passed. It raises an error if the model is refused."""
+        return self._promotions.promote(name, force=force)
+
+    def rollback(self) -> str:
+        """Return to the model that was live before."""
+        return self._promotions.roll_back()
 
     def recommend(
         self,
@@ -266,11 +284,13 @@ class Recsys:
         with self._pipeline(model, is_trained=needs_model(request.rules)) as pipeline:
             return explain(pipeline, one_request(request, as_of), None if item is None else as_text(item))
 
-    def service(self, model: str | None = None, *, workers: int | None = None) -> Service:
+    def service(
+        self, model: str | None = None, *, workers: int | None = None, keep_days: float = KEEP_DAYS
+    ) -> Service:
         """What `recsys serve` runs on, for a server of your own. Use it in a `with` block."""
         from recsys.serving.service import Service
 
-        return Service(self._warehouse, model, workers or 1)
+        return Service(self._warehouse, model, workers or 1, keep_days=keep_days)
 
     def evaluate(
         self,
@@ -318,6 +338,16 @@ class Recsys:
             session.put("intake.pairs", rows)
             return session.select("from features.as_of('intake.pairs')")
 
+    def results(self, by: str | Sequence[str] = "variant", *, since: Time | None = None) -> Results:
+        """What the lists that were served `since` a time have earned, and how experiments stand."""
+        time = utc(since)
+        with Session() as session, self._warehouse.reading(session):
+            return results(session, list(several(by)), time)
+
+    def backup(self, folder: Location) -> None:
+        """Copy the warehouse and its models into a new folder, which is a warehouse itself."""
+        back_up(self._warehouse, _path(folder))
+
     def status(self) -> Status:
         """What the warehouse holds, its models and runs, and the next step."""
         return status(self._warehouse, self._models)
@@ -336,7 +366,7 @@ class Recsys:
 
     def models(self) -> pl.DataFrame:
         """One row per model, oldest first. Those that cannot be loaded come last, as "damaged"."""
-        return list_models(self._models, self._models.all())
+        return list_models(self._models, self._models.all(), self._promotions.live())
 
     def runs(self) -> pl.DataFrame:
         """One row per recorded run, oldest first."""
@@ -346,6 +376,10 @@ class Recsys:
     def remove_model(self, name: str) -> None:
         """Delete a model's folder. Its runs stay."""
         self._models.remove(name)
+
+    def prune_models(self, keep: int) -> list[str]:
+        """Delete all but the `keep` newest, the live one, the one before, and those that variants name."""
+        return self._promotions.prune(keep, Scenarios.read(self._warehouse.folder).models())
 
     def remove_run(self, run: int) -> None:
         remove_run(self._warehouse, run)

@@ -15,7 +15,7 @@ from recsys.warehouse.runs import STAGE_TABLES
 from recsys.warehouse.store import Warehouse
 from recsys.warehouse.storing import Load
 
-_OF_LOG = ("raw.events", "raw.users", "raw.rejected_events")
+_OF_LOG = ("raw.events", "raw.users", "raw.rejected_events", "live.lists")
 _OF_REQUESTS = (*STAGE_TABLES, "stages.features", "stages.sessions")
 _OF_EVALUATIONS = ("eval.targets", "eval.ranks", "eval.baselines")
 _OF_RUNS = (*_OF_REQUESTS, *_OF_EVALUATIONS, "eval.items", "eval.metrics", "stages.catalogue", "stages.runs")

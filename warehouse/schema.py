@@ -33,3 +33,12 @@ def install_everything(session: Session) -> None:
     install(session, STORED_SCHEMAS)
     session.db.execute("delete from meta.format")
     session.db.execute("insert into meta.format values (?, ?)", [FORMAT_VERSION, stored_digest()])
+
+
+def make_way(session: Session) -> None:
+    """Format version 1 left the schema `live` to users. What has one of our names gets `_yours` added."""
+    query = """select table_name, if(table_type = 'VIEW', 'view', 'table') from information_schema.tables
+    where table_catalog = current_database() and lower(table_schema) = 'live'"""
+    for name, kind in session.db.execute(query).fetchall():
+        if f"live.{name.lower()}" in scripts():
+            session.db.execute(f"alter {kind} live.{name} rename to {name}_yours")

@@ -21,7 +21,7 @@ from recsys.warehouse.live import courier
 from recsys.warehouse.live.folding import fold, position_of
 from recsys.warehouse.live.inbox import Inbox
 from recsys.warehouse.rewriting import rewrite
-from recsys.warehouse.schema import FORMAT_VERSION, install_everything
+from recsys.warehouse.schema import FORMAT_VERSION, install_everything, make_way
 
 LOCK_WAIT_SECONDS = 10.0
 # What can do without the lock waits only this long, unless another command of ours is writing.
@@ -77,7 +77,7 @@ class Warehouse:
 
     @contextmanager
     def snapshot(
-        self, session: Session, *, read_only: bool = False, with_runs: bool = True
+        self, session: Session, *, read_only: bool = False, with_records: bool = True
     ) -> Iterator[Path]:
         """Attach a private copy, so that long work blocks nobody. A checkpoint needs its folder."""
         self.require_file()
@@ -88,7 +88,7 @@ class Warehouse:
             with ExitStack() as writable:
                 writable.enter_context(attached(session, copy, "recovery_mode no_wal_writes", float))
                 self._upgrade(session)
-                fold(session, self.inbox, self.inbox.state().last, with_runs=with_runs)
+                fold(session, self.inbox, self.inbox.state().last, with_records=with_records)
                 if read_only:
                     session.db.execute("checkpoint warehouse")
                 else:
@@ -200,6 +200,8 @@ class Warehouse:
         stored = self._format(session)
         if stored and stored != (FORMAT_VERSION, stored_digest()):
             with session.transaction():
+                if stored[0] == 1:
+                    make_way(session)
                 install_everything(session)
                 rebuild(session)
                 if stored[0] == 1:

@@ -23,6 +23,8 @@ class Load:
     """The rows of meta.attributes that it adds or changes."""
     sources: list[tuple[str, str]] = field(default_factory=list)
     withdrawn_items: list[str] = field(default_factory=list)
+    promotion: dict[str, str | None] | None = None
+    """A row of live.promotions."""
 
 
 def store(session: Session, load: Load) -> set[str]:
@@ -47,6 +49,8 @@ def store(session: Session, load: Load) -> set[str]:
     if "titles" in load.tables:
         session.run("fold.begin")
         touched |= {"item"} if session.count("load.add_titles", **load.tables) else set()
+    if load.promotion:
+        session.run("insert into live.promotions by name select unnest($row)", row=load.promotion)
     if load.withdrawn_items:
         session.run("fold.begin")
         session.run("load.withdraw_items", item_ids=load.withdrawn_items)

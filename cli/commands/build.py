@@ -56,6 +56,9 @@ def build_features(
     order_column: Annotated[Text, _option("NAME", "Column of order ids; '' for none.")] = None,
     session_column: Annotated[Text, _option("NAME", "Column of session ids; '' for none.")] = None,
     value_column: Annotated[Text, _option("NAME", "Column of revenue or unit prices; '' for none.")] = None,
+    recommendation_column: Annotated[
+        Text, _option("NAME", "Column of served lists' ids; '' for none.")
+    ] = None,
     title_column: Annotated[Text, _option("NAME", "Column of item titles, in the log or the items.")] = None,
     items_id_column: Annotated[Text, _option("NAME", "Id column of the item file.")] = None,
     users_id_column: Annotated[Text, _option("NAME", "Id column of the user file.")] = None,

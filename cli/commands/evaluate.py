@@ -10,7 +10,7 @@ from recsys.cli import options
 from recsys.cli.groups import Group
 from recsys.cli.options import KeepFeaturesOption, Keywords, ModelOption, Project, Screen
 from recsys.cli.terminal import ENDINGS
-from recsys.common import log
+from recsys.common import log, require
 
 
 def _protocol(
@@ -83,6 +83,7 @@ def report(
     project: Project,
 ) -> None:
     """Write one self-contained HTML page on the data and a model."""
+    require("matplotlib")
     from recsys.cli.report import render
     from recsys.warehouse import Warehouse
     from recsys.warehouse.destinations import check_destination, ending, is_stream, writing

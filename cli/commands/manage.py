@@ -52,15 +52,22 @@ def remove(
     users: Annotated[
         Path | None, Option(help="Erase the users of a file: one id a line, or a table with a user column.")
     ] = None,
+    keep_models: Annotated[
+        int | None, Option(min=0, metavar="N", help="Delete all but the N newest models and those in use.")
+    ] = None,
     item: Annotated[list[str] | None, Option(help="Never offer this item again; repeatable.")] = None,
     *,
     project: Project,
 ) -> None:
     """Delete a model, a run or users' data, or withdraw items."""
-    if [model, run, item, user or users].count(None) != 3:
+    if [model, keep_models, run, item, user or users].count(None) != 4:
         raise RecsysError(
-            "Pass exactly one of --model NAME, --run ID, --item ID, and --user ID or --users FILE."
+            "Pass exactly one of --model NAME, --keep-models N, --run ID, --item ID, "
+            "and --user ID or --users FILE."
         )
+    if keep_models is not None:
+        print(f"Removed: {', '.join(project.prune_models(keep_models)) or 'no model'}.")
+        return
     if item:
         project.remove_item(item)
     if model is not None:

@@ -1,5 +1,6 @@
 """`recsys serve`."""
 
+import os
 from typing import Annotated
 
 from typer import Option
@@ -22,10 +23,14 @@ def serve(
 ) -> None:
     """Answer requests and take events over HTTP, following new models."""
     from recsys.common import require
+    from recsys.warehouse.engine.scratch import Scratch
 
-    for library in ("fastapi", "uvicorn"):
+    for library in ("fastapi", "prometheus_client", "uvicorn"):
         require(library)
 
-    from recsys.cli.server import run
+    # Prometheus's client reads this as it loads.
+    with Scratch() as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
+        from recsys.cli.server import run
 
-    run(warehouse.expanduser(), model, config, host, port, workers, has_gateway=no_auth)
+        run(warehouse.expanduser(), model, config, host, port, workers, has_gateway=no_auth)

@@ -24,6 +24,7 @@ def train(
     recall_from: Annotated[
         str | None, Option(metavar="MODEL", help="Train only the ranker, on this model's recall stage.")
     ] = None,
+    promote: Annotated[bool, Option(help="Make it the live model, unless it is clearly worse.")] = True,
     *,
     engine: Engine,
     project: Project,
@@ -38,7 +39,13 @@ def train(
     # This spares TensorFlow the time to load Keras 3, which nothing in this process uses.
     os.environ["TF_USE_LEGACY_KERAS"] = "1"
     model = project.train(
-        preset, config=config, settings=settings, name=name, recall_from=recall_from, **engine
+        preset,
+        config=config,
+        settings=settings,
+        name=name,
+        recall_from=recall_from,
+        promote=promote,
+        **engine,
     )
     training = model.manifest.training
     print(verdict_sentence(training["verdict"], "validation"))
@@ -47,6 +54,8 @@ def train(
     for stage, label in labels.items():
         recall, ndcg = training[stage]["recall@20"], training[stage]["ndcg@20"]
         print(f"  {label:<15}  Recall@20 {recall:.4f}  NDCG@20 {ndcg:.4f}")
+    if model.promotion:
+        print(model.promotion)
 
 
 def parse_assignment(assignment: str) -> tuple[str, object]:

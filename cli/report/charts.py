@@ -14,6 +14,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from recsys.cli.views import WITHIN_VISIT
 
 BLUE, GREY = "#2f6db5", "#9aa3ad"
+MOST_LINES = 8
 
 
 def data_profile(times: pl.DataFrame, counts: pl.DataFrame) -> Markup:
@@ -21,15 +22,29 @@ def data_profile(times: pl.DataFrame, counts: pl.DataFrame) -> Markup:
     starts = times["start"].to_numpy()
     width: Any = times["start"].diff().min() if len(times) > 1 else 1
     timeline.bar(starts, times["events"], width=width, align="edge", color=BLUE)
-    # matplotlib.dates has no type annotations.
-    locator = AutoDateLocator(minticks=2, maxticks=5)  # type: ignore[no-untyped-call]
-    formatter = ConciseDateFormatter(locator)  # type: ignore[no-untyped-call]
-    timeline.xaxis.set(major_locator=locator, major_formatter=formatter)
+    _date_ticks(timeline)
     timeline.yaxis.set_major_formatter(EngFormatter())
     for axes, entity in zip(histograms, ("users", "items"), strict=True):
         own = counts.filter(entity=entity)
         axes.bar(own["at_least"], own["members"], width=own["at_least"] * 0.9, align="edge", color=BLUE)
         axes.set(xscale="log", xlabel="events")
+    return _svg(figure)
+
+
+def daily(results: pl.DataFrame) -> Markup:
+    columns = ("lists", "clicks", "orders", "revenue")
+    figure, panels = _panels(*(f"{column.title()} a day" for column in columns))
+    named = results.with_columns(name=pl.concat_str("scenario", "variant", separator=": ", ignore_nulls=True))
+    busiest = named.group_by("name").agg(pl.col("lists").sum()).sort("lists", "name", descending=True)["name"]
+    for axes, column in zip(panels, columns, strict=True):
+        for name in busiest[:MOST_LINES]:
+            own = named.filter(name=name)
+            # Matplotlib reads text between dollar signs as a formula, and hides a label that starts with _.
+            label = " " + (name or "no scenario")[:40].replace("$", r"\$")
+            axes.plot(own["day"].to_numpy(), own[column], marker="o", markersize=3, label=label)
+        _date_ticks(axes)
+        axes.set_ylim(bottom=0)
+    panels[0].legend(frameon=False)
     return _svg(figure)
 
 
@@ -80,6 +95,13 @@ def training(record: dict[str, Any]) -> Markup:
         axes.set_xlabel("epoch")
         axes.legend(frameon=False)
     return _svg(figure)
+
+
+def _date_ticks(axes: Axes) -> None:
+    # matplotlib.dates has no type annotations.
+    locator = AutoDateLocator(minticks=2, maxticks=5)  # type: ignore[no-untyped-call]
+    formatter = ConciseDateFormatter(locator)  # type: ignore[no-untyped-call]
+    axes.xaxis.set(major_locator=locator, major_formatter=formatter)
 
 
 def _panels(*titles: str, height: float = 3) -> tuple[Figure, list[Axes]]:

@@ -42,11 +42,12 @@ class Server:
         # Notices about single requests would flood the terminal with users' ids.
         logging.getLogger("recsys").setLevel(logging.WARNING)
         log.setLevel(logging.INFO)
-        share, max_k = 1 / self.config.workers, self.config.max_k
-        with Service(Warehouse(self.folder), self.model, share=share, max_k=max_k) as service:
+        config = self.config
+        limits = 1 / config.workers, config.max_k, config.keep_days
+        with Service(Warehouse(self.folder), self.model, 1, *limits) as service:
             settings = uvicorn.Config(
-                create_app(service, self.config, self.hosts, self.access),
-                http=connection_within(self.config.request_seconds),
+                create_app(service, config, self.hosts, self.access),
+                http=connection_within(config.request_seconds),
                 ws="none",
                 lifespan="off",
                 timeout_graceful_shutdown=SHUTDOWN_SECONDS,

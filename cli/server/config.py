@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
+from recsys.serving.shown import KEEP_DAYS
 from recsys.settings import ListLength, Section, read_config, validated
 
 
@@ -19,6 +20,9 @@ class ServerConfig(Section):
     """The time that a whole request has to arrive, from the start of its connection or the last answer."""
     workers: Annotated[int, Field(ge=1, le=256)] = 1
     """The number of processes that answer."""
+    keep_days: Annotated[float, Field(ge=0, le=36_500)] = KEEP_DAYS
+    """How long served lists stay in live.shown. With 0, none is recorded."""
+    access_log: bool = False
     filters: dict[str, str] = Field(default_factory=dict)
     """SQL predicates over item attributes, which clients ask for by name."""
     hosts: list[str] = Field(default_factory=list)

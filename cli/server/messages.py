@@ -237,12 +237,17 @@ class Listed(BaseModel):
     model: str | None
     items: list[Item]
     next_page: str | None
+    recommendation_id: str
+    """Send it with the events that the list leads to."""
+    variant: str | None
 
 
 class ListedBatch(BaseModel):
     model: str | None
     lists: list[list[Item]]
     next_pages: list[str | None]
+    recommendation_ids: list[str]
+    variants: list[str | None]
 
 
 class Member(BaseModel):

@@ -7,16 +7,19 @@ from importlib.metadata import version
 from typing import Annotated
 
 import polars as pl
-from fastapi import Depends, FastAPI, Query, Request
+from fastapi import Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.routing import Route
 
 from recsys import RecsysError, Rules
 from recsys.cli.server import messages as sent
 from recsys.cli.server.access import Access, Guard
 from recsys.cli.server.config import ServerConfig
+from recsys.cli.server.observing import Metrics, Observer
 from recsys.cli.server.sizes import size_check
 from recsys.requests import Kind
 from recsys.serving.service import Health, Service
@@ -46,17 +49,20 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str], acc
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=config.max_body_bytes)
     app.add_middleware(Guard, access)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)
+    metrics = Metrics(service.health)
 
     async def listed(asked: sent.Recommend, kind: Kind | None = None) -> object:
         if kind and asked.kind not in (None, kind):
             raise RecsysError(f"This endpoint makes {kind} lists. Ask /recommend for another kind.")
         found = await wrap_future(service.recommend([asked.request(config.filters, kind=kind or asked.kind)]))
-        return {"model": found.model, "items": found.lists[0], "next_page": found.next_pages[0]}
+        slot = {"recommendation_id": found.recommendation_ids[0], "variant": found.variants[0]}
+        return {"model": found.model, "items": found.lists[0], "next_page": found.next_pages[0], **slot}
 
     @app.get("/health")
-    async def health(request: Request) -> Health:
-        """The model and the events that are being served."""
+    async def health(request: Request, response: Response) -> Health:
+        """The model and the events that are being served. It is a 503 if the warehouse cannot be followed."""
         found = service.health()
+        response.status_code = 503 if found.reload_error else 200
         if not access.digests or access.keys_in(request.headers):
             return found
         # An error may quote paths and rules.
@@ -64,6 +70,10 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str], acc
         return replace(
             found, reload_error=found.reload_error and hidden, scenario_error=found.scenario_error and hidden
         )
+
+    @app.get("/metrics", response_class=Response)
+    async def prometheus() -> Response:
+        return Response(metrics.text(), media_type=CONTENT_TYPE_LATEST)
 
     @app.post("/recommend", response_model=sent.Listed)
     async def recommend(asked: sent.Recommend) -> object:
@@ -129,7 +139,9 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str], acc
     @app.post("/events", response_model=sent.Accepted)
     async def add_events(given: sent.NewEvents) -> object:
         """Store all of the events, or none. After a 200 they are on disk, and the next list sees them."""
-        return {"accepted": await wrap_future(service.add_events(list(map(vars, given.events))))}
+        accepted = await wrap_future(service.add_events(list(map(vars, given.events))))
+        metrics.events.inc(accepted)
+        return {"accepted": accepted}
 
     @app.post("/items", response_model=sent.Changed)
     async def update_items(given: sent.NewItems) -> object:
@@ -141,6 +153,8 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str], acc
         """Erase users, as `recsys remove --user` does."""
         await wrap_future(service.remove_users(given.user_ids))
 
+    paths = {route.path for route in app.routes if isinstance(route, Route)}
+    app.add_middleware(Observer, metrics, paths, logs=config.access_log)
     return app
 
 

@@ -8,6 +8,7 @@ from recsys.evaluation.compare import evaluated_run
 from recsys.evaluation.evaluate import Evaluation, Protocol, recorded_validation, results
 from recsys.evaluation.explain import Explanation, explain
 from recsys.evaluation.frozen import can_be_tested
+from recsys.evaluation.results import Results, results as live_results
 from recsys.models import Model
 from recsys.pipeline import Pipeline
 from recsys.requests import Request
@@ -28,6 +29,9 @@ class Report:
     funnel: pl.DataFrame | None
     """Like `overlap`, None for a model that cannot be tested: a serving one, or one of other events."""
     overlap: pl.DataFrame | None
+    daily: pl.DataFrame
+    """What served lists earned, by day and variant."""
+    served: Results
 
 
 def report(warehouse: Warehouse, model: Model, protocol: Protocol) -> Report:
@@ -44,4 +48,6 @@ def report(warehouse: Warehouse, model: Model, protocol: Protocol) -> Report:
             [explain(pipeline, one_request(Request(user, k=SAMPLE_LIST_LENGTH)), None) for user in users],
             None if run_id is None else session.select("from eval.funnel(?)", run_id),
             None if run_id is None else session.select("from stages.overlap(?)", run_id),
+            session.select("from live.results order by all"),
+            live_results(session, ["variant"], None),
         )

@@ -4,10 +4,13 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from recsys.models import Model, ModelStore
+from recsys.evaluation.promotion import Promotions
+from recsys.models import Context, Model, ModelStore
 from recsys.models.lineage import is_of_this_log
 from recsys.warehouse import Session, Warehouse
 from recsys.warehouse.errors import EmptyWarehouseError
+
+DUE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,9 @@ class Status:
     runs: pl.DataFrame = field(default_factory=pl.DataFrame)
     waiting: pl.DataFrame = field(default_factory=pl.DataFrame)
     """What is in the inbox and not yet in `warehouse.duckdb`, and what it waits for."""
+    live_model: str | None = None
+    unknown_share: float | None = None
+    """The share of recent events that are on items which the live model has not learned."""
 
 
 def status(warehouse: Warehouse, store: ModelStore) -> Status:
@@ -26,14 +32,20 @@ def status(warehouse: Warehouse, store: ModelStore) -> Status:
         with Session() as session:
             waiting = _waiting(warehouse, session)
             with warehouse.reading(session):
-                runs, models = session.query("report.runs"), store.all()
-                step, splits = _next_step(session, models, runs), session.read("features.profile")
-        return Status(step, splits, list_models(store, models), runs, waiting)
+                runs, models, live = session.query("report.runs"), store.all(), Promotions(warehouse).live()
+                share = _unknown_share(session, live) if live else None
+                step, splits = (
+                    _next_step(session, models, live, share, runs),
+                    session.read("features.profile"),
+                )
+        return Status(
+            step, splits, list_models(store, models, live), runs, waiting, live.name if live else None, share
+        )
     except EmptyWarehouseError:
         return Status("Load a log: recsys build-features SOURCE")
 
 
-def list_models(store: ModelStore, sound: list[Model]) -> pl.DataFrame:
+def list_models(store: ModelStore, sound: list[Model], live: Model | None) -> pl.DataFrame:
     """A row for each sound model, followed by a row of the kind "damaged" for each other folder."""
     rows: list[tuple[object, ...]] = [
         (
@@ -43,12 +55,13 @@ def list_models(store: ModelStore, sound: list[Model]) -> pl.DataFrame:
             model.manifest.created_at.replace(tzinfo=None, microsecond=0),
             model.manifest.learned_until,
             model.manifest.training["validation"]["recall@20"],
+            live is not None and model.name == live.name,
         )
         for model in sound
     ]
     names = {model.name for model in sound}
-    rows += [(name, None, "damaged", None, None, None) for name in store.names() if name not in names]
-    columns = ["model", "preset", "kind", "created_at", "learned_until", "validation_recall@20"]
+    rows += [(name, None, "damaged", None, None, None, False) for name in store.names() if name not in names]
+    columns = ["model", "preset", "kind", "created_at", "learned_until", "validation_recall@20", "live"]
     return pl.DataFrame(rows, columns, orient="row")
 
 
@@ -67,18 +80,26 @@ def _waiting(warehouse: Warehouse, session: Session) -> pl.DataFrame:
     return pl.DataFrame(rows, columns, orient="row").with_columns(pl.from_epoch("since"))
 
 
-def _next_step(session: Session, models: list[Model], runs: pl.DataFrame) -> str:
-    if not models:
+def _unknown_share(session: Session, live: Model) -> float:
+    Context(session, live.settings, live.folder / "recall").mount()
+    return float(session.first("report.unknown_share", cut=live.manifest.learned_until)["share"])
+
+
+def _next_step(
+    session: Session, models: list[Model], live: Model | None, unknown_share: float | None, runs: pl.DataFrame
+) -> str:
+    if live is None:
         return "Train a model: recsys train"
     newest = models[-1]
-    if not is_of_this_log(session, newest):
-        return "The newest model learned from another log. Train on this one: recsys train"
-    if not newest.is_current(session):
+    if not is_of_this_log(session, live):
+        return "The live model learned from another log. Train on this one: recsys train"
+    if not live.is_current(session) and (unknown_share or 0) >= DUE_SHARE:
         return (
-            "The events have changed since training. "
-            "Recommendations use them; to learn from them: recsys train"
+            f"Retraining is due: {unknown_share:.0%} of recent events are on items that {live.name} has not "
+            "learned. Run: recsys train"
         )
-    if newest.settings.holdout and runs.filter(model=newest.name, kind="evaluate").is_empty():
+    is_scored = not runs.filter(model=newest.name, kind="evaluate").is_empty()
+    if newest.settings.holdout and newest.is_current(session) and not is_scored:
         return "Score the newest model: recsys evaluate"
     if all(model.settings.holdout for model in models):
         return "See the results with `recsys report`, then learn from all events: recsys train"

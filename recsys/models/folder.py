@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from pydantic_core import from_json
 
 from recsys.common import log
+from recsys.models import succession
 from recsys.settings import Settings
 from recsys.warehouse import RecsysError, Session
 from recsys.warehouse.digests import sha256, stamps
@@ -52,6 +53,8 @@ class Model:
     manifest: Manifest
     origin: Path
     """The model's place in `models/`. `folder` is the same place, or a private copy without `audit/`."""
+    promotion: str | None = None
+    """For a model that has just been trained, whether it went live and why."""
 
     @property
     def name(self) -> str:
@@ -60,6 +63,10 @@ class Model:
     @property
     def settings(self) -> Settings:
         return self.manifest.settings
+
+    @property
+    def reign(self) -> succession.Reign:
+        return succession.Reign(self.name, self.manifest.created_at)
 
     def copied_to(self, parent: Path) -> Model:
         """Copy the files that recommending needs, and return the model that reads them there."""
@@ -104,7 +111,7 @@ class ModelStore:
         return list(self._sound([]))[::-1]
 
     def load(self, name: str | None, *, prefer_holdout: bool = False, whole: bool = False) -> Model:
-        """The named model, or else the newest sound one of the preferred kind, with its files checked.
+        """The named model, or else the live one or the newest holdout one, with its files checked.
 
         Only training reads `audit/`, which grows with the log, so its digests are checked only if `whole`.
         """
@@ -181,7 +188,10 @@ class ModelStore:
     def _sound(
         self, faults: list[RecsysError], holdout: bool | None = None, *, whole: bool = False
     ) -> Iterator[Model]:
-        """The models that pass their checks, newest first, beginning with those of the kind `holdout`."""
+        """The models that pass their checks, newest first, beginning with those of the kind `holdout`.
+
+        Unless a holdout model is wanted, the live one comes before all, and then those that were live.
+        """
 
         @contextmanager
         def skipping(name: str) -> Iterator[None]:
@@ -195,7 +205,14 @@ class ModelStore:
         for name in self.names():
             with skipping(name):
                 models.append(self._read(name))
-        models.sort(key=lambda model: (model.settings.holdout == holdout, model.manifest.created_at))
+        places = {} if holdout is None else {own: n for n, own in enumerate(succession.read(self.folder), 1)}
+
+        def preference(model: Model) -> tuple[object, ...]:
+            place = 0 if holdout and model.settings.holdout else places.get(model.reign, 0)
+            is_of_kind = model.settings.holdout == holdout
+            return bool(holdout) and is_of_kind, place, is_of_kind, model.manifest.created_at
+
+        models.sort(key=preference)
         for model in reversed(models):
             with skipping(model.name):
                 yield _checked(model, whole=whole)

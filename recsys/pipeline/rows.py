@@ -13,8 +13,7 @@ MOST_ROWS = 32
 
 def distinct_lists(answer: Callable[[Requests], pl.DataFrame], requests: Requests) -> pl.DataFrame:
     """Each list is made with the earlier ones' items denied, so it is full and keeps its own rules."""
-    if len(requests.rows) > MOST_ROWS:
-        raise RecsysError(f"Up to {MOST_ROWS} lists can be distinct, and these are {len(requests.rows):,}.")
+    require_few(len(requests.rows))
     lists: list[pl.DataFrame] = []
     shown: Sequence[str] = []
     for row in requests.rows.iter_slices(1):
@@ -25,3 +24,8 @@ def distinct_lists(answer: Callable[[Requests], pl.DataFrame], requests: Request
         lists.append(answer(own))
         shown = [*shown, *lists[-1]["item_id"]]
     return pl.concat(lists, how="diagonal_relaxed") if lists else answer(requests)
+
+
+def require_few(rows: int) -> None:
+    if rows > MOST_ROWS:
+        raise RecsysError(f"Up to {MOST_ROWS} lists can be distinct, and these are {rows:,}.")

@@ -4,10 +4,11 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import StrictInt
+from pydantic import Field, StrictInt
 
+from recsys.requests.experiments import Experiment, Variant, shares_of
 from recsys.requests.ids import several
 from recsys.requests.kinds import channels_of, rules_of_kind
 from recsys.requests.request import Kind, Request
@@ -31,7 +32,7 @@ class _Always(Section):
     fields: list[str] = []  # noqa: RUF012
 
 
-class _Scenario(_Always):
+class _List(_Always):
     kind: Kind | None = None
     by: str | None = None
     window: str | None = None
@@ -41,10 +42,21 @@ class _Scenario(_Always):
     pin: dict[str, str | StrictInt] = {}  # noqa: RUF012
 
 
+class _Variant(_List):
+    model: str | None = None
+    share: Annotated[float, Field(gt=0, lt=1)] | None = None
+
+
+class _Scenario(_List):
+    variants: dict[str, _Variant] = {}  # noqa: RUF012
+    salt: str = ""
+
+
 @dataclass(frozen=True)
 class Scenarios:
     always: Rules = NO_RULES
     named: Mapping[str, Request] = field(default_factory=dict)
+    experiments: Mapping[str, Experiment] = field(default_factory=dict)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -53,17 +65,32 @@ class Scenarios:
             tables = tomllib.loads(file.read_text(encoding="utf-8-sig")) if file.exists() else {}
         except (OSError, ValueError) as error:
             raise RecsysError(f"Cannot read {file}: {error}") from error
-        named = {}
+        named, experiments = {}, {}
         for name, table in tables.items():
             try:
-                named[name] = _request(name, table)
+                section = _section(name, table)
+                named[name] = _request(section)
+                if isinstance(section, _Scenario) and section.variants:
+                    experiments[name] = _experiment(name, section, named[name])
             except RecsysError as error:
                 raise RecsysError(f"[{name}] of {file}: {error}") from error
-        return cls(named.pop("always", _ANY_REQUEST).rules, named)
+        return cls(named.pop("always", _ANY_REQUEST).rules, named, experiments)
 
-    def resolved(self, request: Request, call: Request = _ANY_REQUEST, k: int = Terms().k) -> Request:
+    def models(self) -> set[str]:
+        """Those that variants name."""
+        return {own.model for split in self.experiments.values() for own in split.variants if own.model}
+
+    def resolved(
+        self,
+        request: Request,
+        call: Request = _ANY_REQUEST,
+        k: int = Terms().k,
+        variant: Variant | None = None,
+    ) -> Request:
         """The request with its length and all of its rules. What it leaves unset, its `call` may set."""
-        scenario = self._scenario(request.scenario or call.scenario)
+        scenario = variant.request if variant else self._scenario(request.scenario or call.scenario)
+        if variant and variant.has_own_kind:
+            request = _as_kind(replace(request, kind=self._scenario(request.scenario).kind), scenario.kind)
         # A request that names its own kind of list takes none of the call's.
         layers = [request, scenario] if request.scenario or request.kind else [request, call, scenario]
         chosen: dict[str, Any] = {
@@ -94,13 +121,42 @@ class Scenarios:
         return _ANY_REQUEST if name is None else self.named[name]
 
 
-def _request(name: str, table: object) -> Request:
+def _section(name: str, table: object) -> _Always:
     if not isinstance(table, dict):
         raise RecsysError("Rules go under [always], or under a scenario's name, such as [home].")
     # It would pass for a scenario, and its rules would hold for no list.
     if name != "always" and name.strip().lower() == "always":
         raise RecsysError("Write [always] in lower case.")
-    values = dict(validated(_Always if name == "always" else _Scenario, table, _MANUAL))
-    of_kind = {key: values.pop(key, None) for key in _OF_KIND}
+    return validated(_Always if name == "always" else _Scenario, table, _MANUAL)
+
+
+def _request(section: _Always, base: Request = _ANY_REQUEST) -> Request:
+    """A section, over the scenario that it varies. Another kind takes neither `by` nor `window` from that."""
+    values = {name: value for name, value in section if name in _List.model_fields}
+    inherited = _OF_KIND if values.get("kind") in (None, base.kind) else ("k",)
+    of_kind: dict[str, Any] = {
+        key: values.pop(key, None) or (getattr(base, key) if key in inherited else None) for key in _OF_KIND
+    }
     channels_of(of_kind["kind"] or "recommend", of_kind["by"], of_kind["window"])
-    return Request(rules=Rules(**values), **of_kind)
+    return Request(rules=base.rules & Rules(**values), **of_kind)
+
+
+def _experiment(name: str, section: _Scenario, base: Request) -> Experiment:
+    shares = shares_of([own.share for own in section.variants.values()])
+    variants = [
+        Variant(
+            label, share, own.model, _request(own, base), own.kind not in (None, base.kind or "recommend")
+        )
+        for (label, own), share in zip(section.variants.items(), shares, strict=True)
+    ]
+    return Experiment(f"{name}\0{section.salt}", variants)
+
+
+def _as_kind(request: Request, kind: Kind | None) -> Request:
+    """For a variant of another kind, such as best sellers in place of similar items, which it leaves out."""
+    if kind in ("similar", "rank"):
+        return replace(request, kind=kind, by=None, window=None)
+    rules = request.rules & (
+        Rules(allow=request.items) if request.kind == "rank" else Rules(deny=request.items)
+    )
+    return replace(request, kind=kind, by=None, window=None, items=(), rules=rules)

@@ -26,7 +26,7 @@ class Copy:
         self._has_gap, self._checkpointed_at = False, time.monotonic()
         with ExitStack() as stack:
             session = stack.enter_context(Session(share))
-            self._folder = stack.enter_context(warehouse.snapshot(session, with_runs=False))
+            self._folder = stack.enter_context(warehouse.snapshot(session, with_records=False))
             store = ModelStore(warehouse.models)
             has_model = name is not None or bool(store.names())
             model = store.load(name).copied_to(session.scratch / "models") if has_model else None
@@ -54,7 +54,7 @@ class Copy:
         had_gap = self._has_gap or state.dropped > self.position or not self._folder.is_dir()
         self._folder.mkdir(0o700, parents=True, exist_ok=True)
         self._has_gap = True  # Unless the fold ends well.
-        folded = fold(session, self._warehouse.inbox, state.last, with_runs=False)
+        folded = fold(session, self._warehouse.inbox, state.last, with_records=False)
         self.pipeline.follow(folded.changed)
         self.position, self.totals = folded.position, self.pipeline.intake.totals
         self._has_gap = had_gap or bool(folded.faults)

@@ -17,15 +17,15 @@ log = logging.getLogger("recsys.service")
 
 
 class ScenarioWatch:
-    def __init__(self, folder: Path, check: Callable[[Rules], object]) -> None:
-        """`check` raises an error for rules that do not fit the items."""
+    def __init__(self, folder: Path, check: Callable[[Rules, str | None], object]) -> None:
+        """`check` raises an error for rules that do not fit the items, or a model that cannot be served."""
         self._file, self._check = folder / FILE_NAME, check
         self._stamp: object = stamps([self._file])
         self.scenarios = self._checked()
         self.error: str | None = None
 
     def follow(self, *, items_changed: bool) -> None:
-        """A refused file is tried again when the items change, since it may name a new attribute."""
+        """A refused file is tried again when the items or models change, since it may name a new one."""
         stamp = stamps([self._file])
         if stamp == self._stamp and not (self.error and items_changed):
             return
@@ -43,9 +43,18 @@ class ScenarioWatch:
 
     def _checked(self) -> Scenarios:
         scenarios = Scenarios.read(self._file.parent)
-        for name, own in ({"always": Request(rules=scenarios.always)} | dict(scenarios.named)).items():
+        lists = [
+            (name, own, None)
+            for name, own in {"always": Request(rules=scenarios.always), **scenarios.named}.items()
+        ]
+        varied = [
+            (name, own.request, own.model)
+            for name, split in scenarios.experiments.items()
+            for own in split.variants
+        ]
+        for name, own, model in (*lists, *varied):
             try:
-                self._check(own.rules & Rules(seeds=["any"] * (own.kind == "similar")))
+                self._check(own.rules & Rules(seeds=["any"] * (own.kind == "similar")), model)
             except RecsysError as error:
                 raise RecsysError(f"[{name}] of {self._file}: {error}") from error
         return scenarios

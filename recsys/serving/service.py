@@ -1,4 +1,4 @@
-"""Answers many callers at once, by putting their requests into shared batches, and takes their writes."""
+"""Answers many callers at once, takes their writes, and follows the warehouse and its scenarios."""
 
 import logging
 import time
@@ -7,24 +7,25 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
 from threading import BoundedSemaphore, Event, Thread
 from typing import Any, Self
 
 from recsys.common import one_blas_thread
 from recsys.evaluation.explain import Explanation, explain
 from recsys.pipeline.audience import audience
+from recsys.pipeline.rows import MOST_ROWS, require_few
 from recsys.privacy.erasing import erase
 from recsys.requests import NO_RULES, Request, Requests, Rules, Terms
 from recsys.requests.clock import utc
 from recsys.requests.ids import Id, as_text, several
 from recsys.requests.new_rows import NewRows
-from recsys.serving.answers import Asked, Lists, pages, whole_lists
+from recsys.serving.answers import Asked, Lists
 from recsys.serving.arrivals import Arrivals
-from recsys.serving.kept_lists import KeptLists
+from recsys.serving.lane import Lane
 from recsys.serving.open_model import Copy, OpenModel, stamp_of
 from recsys.serving.scenario_watch import ScenarioWatch
-from recsys.serving.waiting import MOST_WAITING, Job, Waiting
+from recsys.serving.shown import KEEP_DAYS, ShownLog
+from recsys.serving.waiting import MOST_WAITING
 from recsys.serving.writes import Writes
 from recsys.settings import MAX_K
 from recsys.warehouse import BusyError, RecsysError, Session, Warehouse
@@ -42,50 +43,57 @@ class Health:
     events: int
     newest_event_at: datetime
     reload_error: str | None
-    """Why the latest events or model are not being served yet."""
+    """Why the latest events or model are not being served."""
     scenario_error: str | None
     """Why the latest scenarios.toml is not."""
+    model_created_at: datetime | None
+    waiting: int
+    """The events, served lists, loads and runs that have not yet reached `warehouse.duckdb`."""
 
 
 class Service:
     """Every method may be called from any thread, and returns at once."""
 
     def __init__(
-        self, warehouse: Warehouse, model: str | None, workers: int = 1, share: float = 1, max_k: int = MAX_K
+        self,
+        warehouse: Warehouse,
+        model: str | None,
+        workers: int = 1,
+        share: float = 1,
+        max_k: int = MAX_K,
+        keep_days: float = KEEP_DAYS,
     ) -> None:
         """Each of the `workers` has a thread and a copy. Together they use this `share` of the limits."""
-        self._warehouse, self._kept, self._max_k = warehouse, KeptLists(), max_k
-        self._arrivals, self._waiting = Arrivals(warehouse.inbox), Waiting(workers)
-        self._models = [OpenModel(warehouse, model, share / workers, warm=True) for _ in range(workers)]
-        self._scenarios = ScenarioWatch(warehouse.folder, self.check)
+        self._warehouse, self._workers, self._share, self._max_k = warehouse, workers, share, max_k
+        self._arrivals, self._shown = Arrivals(warehouse.inbox), ShownLog(warehouse.inbox, keep_days)
         self._writes = Writes(warehouse, self._current_session)
-        # Events have a thread of their own, so that they never wait behind items or an erasure.
-        self._for_events, self._for_others = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
-        self._places_for_writes = BoundedSemaphore(MOST_WAITING)
-        self._held, self._closing = ExitStack(), Event()
-        self._held.enter_context(one_blas_thread())
-        self._held.enter_context(warehouse.inbox.kept_open())
         self._reload_error: str | None = None
-        self._threads = [Thread(target=self._work, args=[own], daemon=True) for own in self._models]
-        self._threads.append(Thread(target=self._watch, daemon=True))
-        for thread in self._threads:
-            thread.start()
+        self._waiting, self._closing = 0, Event()
+        self._places = BoundedSemaphore(MOST_WAITING)
+        self._lanes: dict[str | None, Lane] = {}
+        with ExitStack() as stack:
+            stack.callback(self._close_lanes)
+            self._main = self._lanes[None] = self._new_lane(model)
+            self._scenarios = ScenarioWatch(warehouse.folder, self.check)
+            stack.enter_context(one_blas_thread())
+            stack.enter_context(warehouse.inbox.kept_open())
+            for job in (self._watch, self._keep_records):
+                thread = Thread(target=job, daemon=True)
+                thread.start()
+                stack.callback(thread.join)
+            stack.callback(self._closing.set)
+            # Events have a thread of their own, so that they never wait behind items or an erasure.
+            pools = [stack.enter_context(ThreadPoolExecutor(size)) for size in (1, 1, MOST_ROWS)]
+            self._for_events, self._for_others, self._for_rows = pools
+            self._held = stack.pop_all()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         """Answer what is waiting, then stop."""
-        self._for_events.shutdown()
-        self._for_others.shutdown()
-        self._closing.set()
-        self._waiting.close()
-        for thread in self._threads:
-            thread.join()
-        for model in self._models:
-            model.close()
-        self._writes.close()
         self._held.close()
+        self._shown.flush()
         with Session() as session:
             self._warehouse.deliver(session)
 
@@ -98,19 +106,16 @@ class Service:
         distinct: bool = False,
     ) -> Future[Lists]:
         """Lists of any kind. With `distinct`, an item is in no list after its first."""
-        asked = [Asked.of(self._resolved(own, k, rules), own.page) for own in requests]
-        self._arrivals.poll()
-        position = max((self._arrivals.needed_by(own.whole) for own in asked), default=0)
-        if distinct or not asked:
+        if not (asked := [self._asked(own, k, rules) for own in requests]):
+            raise RecsysError("There are no requests to answer.")
+        if distinct:
+            require_few(len(asked))
             if any(own.whole is not own.request for own in asked):
                 raise RecsysError("Distinct lists have no pages. Ask for longer ones.")
-            return self._call(lambda copy: pages(asked, whole_lists(copy, asked, distinct=True)))
-        is_plain = len(asked) == 1 and not asked[0].bookmark.shown
-        if is_plain and (kept := self._kept.get(asked[0].whole, self._models[0].copy.stamp, position)):
-            answer: Future[Lists] = Future()
-            answer.set_result(pages(asked, [kept]))
-            return answer
-        return self._waiting.add(Job(position, asked))
+            return self._submit(self._for_rows, lambda: self._distinct(asked))
+        if len({own.model for own in asked}) > 1:
+            return self._submit(self._for_rows, lambda: self._mixed(asked))
+        return self._lists(asked)
 
     def similar(
         self, item: Id | Sequence[Id], by: str | None = None, k: int | None = None, rules: Rules = NO_RULES
@@ -128,110 +133,141 @@ class Service:
     def explain(
         self, request: Request, item: str | None = None, k: int | None = None, rules: Rules = NO_RULES
     ) -> Future[Explanation]:
-        requests = Requests.of([self._resolved(request, k, rules)])
-        return self._call(lambda copy: explain(copy.pipeline, requests, item))
+        asked = self._asked(request, k, rules)
+        return self._call(
+            lambda copy: explain(copy.pipeline, Requests.of([asked.request]), item), asked.model
+        )
 
-    def check(self, rules: Rules) -> None:
-        """Raise an error if the rules do not fit the items. Unlike the other methods, it waits."""
-        with self._models[0].borrowed(self._arrivals.poll()) as copy:
+    def check(self, rules: Rules, model: str | None = None) -> None:
+        """Raise an error if the rules do not fit the items. It opens the model, and waits."""
+        if model not in self._lanes:
+            self._lanes[model] = self._new_lane(model)
+        with self._lanes[model].models[0].borrowed(self._arrivals.poll()) as copy:
             copy.pipeline.rules.check(rules)
 
     def add_events(self, events: NewRows) -> Future[int]:
-        base, _ = self._models[0].copy.stamp
-        return self._write(self._for_events, lambda: self._writes.add_events(events, base))
+        base, _ = self._main.models[0].copy.stamp
+        return self._submit(self._for_events, lambda: self._writes.add_events(events, base))
 
     def update_items(self, items: NewRows) -> Future[dict[str, int]]:
-        return self._write(self._for_others, lambda: self._writes.update_items(items))
+        return self._submit(self._for_others, lambda: self._writes.update_items(items))
 
     def remove_users(self, users: Sequence[Id]) -> Future[None]:
         def erase_and_reopen() -> None:
+            self._shown.flush()
             try:
                 erase(self._warehouse, list(dict.fromkeys(map(as_text, several(users)))))
             finally:
-                for model in self._models:
+                for model in self._open_models():
                     model.reopen_if_stale()
 
-        return self._write(self._for_others, erase_and_reopen)
+        return self._submit(self._for_others, erase_and_reopen)
 
     def health(self) -> Health:
-        served = self._models[0].copy
-        totals = served.totals
-        errors = self._reload_error, self._scenarios.error
-        return Health(served.pipeline.model_name, totals["events"], totals["last_at"], *errors)
+        served = self._main.models[0].copy
+        model, totals = served.pipeline.trained, served.totals
+        return Health(
+            served.pipeline.model_name,
+            totals["events"],
+            totals["last_at"],
+            self._reload_error,
+            self._scenarios.error,
+            model.manifest.created_at if model else None,
+            self._waiting,
+        )
 
-    def _resolved(self, request: Request, k: int | None, rules: Rules) -> Request:
+    def _asked(self, request: Request, k: int | None, rules: Rules) -> Asked:
         call, default = Request(k=k, rules=rules), min(Terms().k, self._max_k)
-        whole = self._scenarios.scenarios.resolved(request, call, default)
+        asked = Asked.of(self._scenarios.scenarios, request, call, default)
+        length = asked.request.k or 0
         # Every given item is ranked, however many there are.
-        if (whole.k or 0) > self._max_k and not whole.rules.given:
-            raise RecsysError(f"k is {whole.k:,}, and this server allows {self._max_k:,}.")
-        if (whole.k or 0) < 1:
-            raise RecsysError(f"k must be from 1 to {MAX_K}, not {whole.k}.")
-        return whole
+        if length > self._max_k and not asked.request.rules.given:
+            raise RecsysError(f"k is {length:,}, and this server allows {self._max_k:,}.")
+        if length < 1:
+            raise RecsysError(f"k must be from 1 to {MAX_K}, not {length}.")
+        return asked
+
+    def _lists(self, asked: Sequence[Asked]) -> Future[Lists]:
+        self._arrivals.poll()
+        return self._lanes[asked[0].model].lists(
+            asked, max(self._arrivals.needed_by(own.whole) for own in asked)
+        )
+
+    def _distinct(self, asked: Sequence[Asked]) -> Lists:
+        parts: list[Lists] = []
+        for own in asked:
+            shown = [row["item_id"] for part in parts for row in part.lists[0]]
+            parts.append(self._lists([own.without(shown)]).result())
+        return Lists.joined(parts)
+
+    def _mixed(self, asked: Sequence[Asked]) -> Lists:
+        """Each model's requests still share a batch, since they wait together."""
+        return Lists.joined([answer.result() for answer in [self._lists([own]) for own in asked]])
+
+    def _call[T](self, work: Callable[[Copy], T], model: str | None = None) -> Future[T]:
+        return self._lanes[model].call(work, self._arrivals.poll())
+
+    def _submit[T](self, executor: ThreadPoolExecutor, work: Callable[[], T]) -> Future[T]:
+        if not self._places.acquire(blocking=False):
+            raise BusyError(f"{MOST_WAITING} calls are waiting. Try again shortly.")
+        answer = executor.submit(work)
+        answer.add_done_callback(lambda _: self._places.release())
+        return answer
 
     @contextmanager
     def _current_session(self) -> Iterator[Session]:
-        with self._models[0].borrowed(self._arrivals.poll()) as copy:
+        with self._main.models[0].borrowed(self._arrivals.poll()) as copy:
             yield copy.pipeline.session
 
-    def _write[T](self, executor: ThreadPoolExecutor, write: Callable[[], T]) -> Future[T]:
-        if not self._places_for_writes.acquire(blocking=False):
-            raise BusyError(f"{MOST_WAITING} writes are waiting. Try again shortly.")
-        answer = executor.submit(write)
-        answer.add_done_callback(lambda _: self._places_for_writes.release())
-        return answer
+    def _new_lane(self, model: str | None) -> Lane:
+        share = self._share / self._workers
+        return Lane(
+            [OpenModel(self._warehouse, model, share, warm=True) for _ in range(self._workers)], self._shown
+        )
 
-    def _call[T](self, work: Callable[[Copy], T]) -> Future[T]:
-        return self._waiting.add(Job(self._arrivals.poll(), work=work))
+    def _open_models(self) -> list[OpenModel]:
+        return [model for lane in list(self._lanes.values()) for model in lane.models]
+
+    def _close_lanes(self) -> None:
+        for lane in self._lanes.values():
+            lane.close()
+        self._writes.close()
+
+    def _keep_records(self) -> None:
+        """It has its own thread, so that a long reload holds none back."""
+        while not self._closing.wait(POLL_SECONDS):
+            self._shown.flush()
 
     def _watch(self) -> None:
         failed_stamp, retry_at = None, 0.0
         items: object = None
         while not self._closing.wait(POLL_SECONDS):
             try:
+                # This comes a round after the scenarios changed, when no request is still on its way there.
+                for name in self._lanes.keys() - self._scenarios.scenarios.models() - {None}:
+                    self._lanes.pop(name).close()
                 self._warehouse.dispatch_courier()
-                self._kept.prune()
-                earlier, items = items, (self._warehouse.inbox.state().last_load, self._models[0].copy.stamp)
+                state, stamp = self._warehouse.inbox.state(), stamp_of(self._warehouse)
+                earlier, items = items, (state.last_load, stamp)
+                self._waiting = state.waiting_events + state.waiting_loads
                 self._scenarios.follow(items_changed=items != earlier)
-                stamp = stamp_of(self._warehouse)
                 if stamp != failed_stamp or time.monotonic() > retry_at:
                     failed_stamp, retry_at = stamp, time.monotonic() + RETRY_SECONDS
-                    reopened = [model.reopen_if_stale() for model in self._models]
-                    failed_stamp, self._reload_error, health = None, None, self.health()
-                    if any(reopened):
-                        log.info("Now serving %s on %s events", health.model, f"{health.events:,}")
-                for model in self._models:
-                    with model.borrowed(self._arrivals.poll()) as copy:
-                        copy.tidy()
+                    if any([model.reopen_if_stale() for model in self._open_models()]):  # noqa: C419 (all of them)
+                        log.info(
+                            "Now serving %s on %s events", self.health().model, f"{self.health().events:,}"
+                        )
+                    failed_stamp = None
+                self._catch_up()
+                self._reload_error = self._reload_error if failed_stamp else None
             except Exception as error:  # noqa: BLE001 (the earlier copies go on serving)
                 if str(error) != self._reload_error:
                     log.warning("Still serving the earlier events and model: %s", error)
                 self._reload_error = str(error)
 
-    def _work(self, model: OpenModel) -> None:
-        while jobs := self._waiting.gather():
-            wanted = [job for job in jobs if job.answer.set_running_or_notify_cancel()]
-            outcomes = self._outcomes(model, wanted) if wanted else []
-            self._waiting.finish(jobs)
-            for job, outcome in zip(wanted, outcomes, strict=True):
-                settle = job.answer.set_exception if isinstance(outcome, Exception) else job.answer.set_result
-                settle(outcome)
-
-    def _outcomes(self, model: OpenModel, jobs: list[Job]) -> list[Any]:
-        """Each job's answer, or its error."""
-        try:
-            with model.borrowed(max(job.position for job in jobs)) as copy:
-                return [jobs[0].work(copy)] if jobs[0].work else self._lists(copy, jobs)
-        except BaseException as error:  # noqa: BLE001 (a Polars panic is no Exception, and must not end the worker)
-            if len(jobs) == 1:
-                return [error if isinstance(error, Exception) else RuntimeError(repr(error))]
-        # One bad request must not fail the others.
-        return self._outcomes(model, jobs[: len(jobs) // 2]) + self._outcomes(model, jobs[len(jobs) // 2 :])
-
-    def _lists(self, copy: Copy, jobs: list[Job]) -> list[Lists]:
-        made = iter(whole_lists(copy, [own for job in jobs for own in job.requests], distinct=False))
-        wholes = [list(islice(made, len(job.requests))) for job in jobs]
-        for job, own in zip(jobs, wholes, strict=True):
-            if len(own) == 1 and not job.requests[0].bookmark.shown:
-                self._kept.put(job.requests[0].whole, own[0])
-        return [pages(job.requests, own) for job, own in zip(jobs, wholes, strict=True)]
+    def _catch_up(self) -> None:
+        for lane in self._lanes.values():
+            lane.kept.prune()
+        for model in self._open_models():
+            with model.borrowed(self._arrivals.poll()) as copy:
+                copy.tidy()

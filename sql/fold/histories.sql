@@ -36,7 +36,7 @@ tail as (
     select
         placed_users.user_key,
         items.item_key,
-        events.* exclude (position, user_id, item_id),
+        events.* exclude (position, user_id, item_id, recommendation_id),
         ($first_seq - 1 + row_number() over so_far)::integer as seq,
         ($contacts + sum((events.worth != 0)::integer) over so_far)::integer as contacts
     from raw.judged_events as events

@@ -8,6 +8,8 @@ from (
     select meta.named_in(request_id) as user_id, false as is_in_features from stages.requests
     union all
     select user_id, false as is_in_features from raw.rejected_events
+    union all
+    select user_id, false as is_in_features from live.lists
 ) as mentions
 semi join incoming.named_users using (user_id)
 group by user_id;

@@ -31,5 +31,6 @@ select
     session_id,
     quantity,
     value,
-    worth
+    worth,
+    recommendation_id
 from weighed;

@@ -98,7 +98,7 @@ def test_a_stopped_training_leaves_no_part_of_a_model_in_view(warehouse, moment,
     assert state(warehouse) == before
     if signal == SIGKILL:  # A killed process cannot remove its draft, so the next command does.
         Recsys(warehouse)
-    assert [path.name for path in models.iterdir()] == ["live"]
+    assert [path.name for path in models.iterdir() if path.is_dir()] == ["live"]
 
 
 def test_a_kill_just_after_publishing_leaves_a_whole_model(warehouse):

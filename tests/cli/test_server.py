@@ -25,7 +25,7 @@ filters.old = "year < 1990"
 def http(live, tmp_path_factory):
     config = tmp_path_factory.mktemp("server") / "config.toml"
     config.write_text(CONFIG)
-    own = [live / "warehouse.duckdb", *live.glob("models/**/*")]
+    own = list(live.glob("models/**/*"))
     before = [file.stat().st_mtime_ns for file in own]
     with serving(live, "--config", config) as client:
         yield client

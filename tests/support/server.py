@@ -11,8 +11,19 @@ from support.command import MAIN
 
 
 @contextmanager
-def serving(warehouse, *options):
-    command = [sys.executable, "-P", "-c", MAIN, "serve", "--port", "0", "--warehouse", warehouse, *options]
+def serving(warehouse, *options, prelude=""):
+    command = [
+        sys.executable,
+        "-P",
+        "-c",
+        f"{prelude}\n{MAIN}",
+        "serve",
+        "--port",
+        "0",
+        "--warehouse",
+        warehouse,
+        *options,
+    ]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             announcement = process.stderr.readline()

@@ -9,7 +9,7 @@ from graphlib import TopologicalSorter
 from importlib.resources import files
 from itertools import takewhile
 
-STORED_SCHEMAS = ("meta", "raw", "checks", "features", "stages", "eval")
+STORED_SCHEMAS = ("meta", "raw", "checks", "features", "stages", "eval", "live")
 # Each is named for how long its tables last.
 SCRATCH_SCHEMAS = ("incoming", "fit", "model", "run", "intake", "moment", "batch")
 # Queries that other files may read, but that are never kept as tables.

@@ -32,6 +32,7 @@ class SourceOptions(BaseModel):
     order_column: str | None = None
     session_column: str | None = None
     value_column: str | None = None
+    recommendation_column: str | None = None
     title_column: str | None = None
     items_id_column: str | None = None
     users_id_column: str | None = None

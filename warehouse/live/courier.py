@@ -57,7 +57,7 @@ def _deliver_until_idle(inbox: Inbox, deliver: Callable[[], bool]) -> None:
     while time.monotonic() < busy_at + IDLE_SECONDS and inbox.folder.is_dir():
         rest, start = POLL_SECONDS, time.monotonic()
         if _is_waiting(inbox):
-            if deliver():
+            if inbox.is_urgent() and deliver():
                 took = time.monotonic() - start
                 rest = min(max(REST_FACTOR * took, LEAST_REST_SECONDS), MOST_REST_SECONDS)
             busy_at = time.monotonic() + rest

@@ -1,6 +1,7 @@
-"""The form that events, loads and runs have in the inbox."""
+"""The form that events, served lists and loads have in the inbox."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
@@ -19,13 +20,28 @@ EVENT_COLUMNS = pl.Schema(
     | dict.fromkeys(("rating", "quantity", "value"), pl.Float64())
     | {"is_return": pl.Boolean(), "occurred_at": pl.Datetime("us")}
 )
+SHOWN_COLUMNS = pl.Schema(
+    dict.fromkeys(("recommendation_id", "user_id", "session_id", "scenario"), pl.String())
+    | dict.fromkeys(("variant", "experiment", "model"), pl.String())
+    | dict.fromkeys(("item_ids", "sources"), pl.List(pl.String))
+    | {"shown_at": pl.Datetime("us"), "share": pl.Float64(), "is_control": pl.Boolean()}
+    | {"first_rank": pl.Int32(), "keep_days": pl.Float64()}
+)
 _FIELDS = EVENT_COLUMNS.names()
 
 
 def post_events(inbox: Inbox, events: list[dict[str, Any]]) -> int:
     given = ({name: event[name] for name in _FIELDS if event[name] is not None} for event in events)
-    lines = "".join(json.dumps(event, default=datetime.isoformat) + "\n" for event in given)
-    return inbox.add("events", lines.encode(), len(events))
+    return inbox.add("events", _lines(given), len(events))
+
+
+def post_shown(inbox: Inbox, lists: list[dict[str, Any]]) -> int:
+    """Each has the columns of live.lists, and the `keep_days` after which earlier ones are dropped."""
+    return inbox.add("shown", _lines(lists), len(lists))
+
+
+def shown_of(entries: list[Entry]) -> pl.DataFrame:
+    return pl.read_ndjson(b"".join(entry.body for entry in entries), schema=SHOWN_COLUMNS)
 
 
 def events_of(entries: list[Entry]) -> pl.DataFrame:
@@ -48,3 +64,7 @@ def load_of(session: Session, body: bytes, folder: Path) -> Load:
             f"create or replace temporary table {table} as from {parquet_scan([folder / part])}"
         )
     return replace(load, tables=tables)
+
+
+def _lines(rows: Iterable[dict[str, Any]]) -> bytes:
+    return "".join(json.dumps(row, default=datetime.isoformat) + "\n" for row in rows).encode()

@@ -14,10 +14,14 @@ from filelock import FileLock
 from recsys.warehouse.engine.scratch import DRAFT, Scratch
 from recsys.warehouse.errors import BusyError
 
-Kind = Literal["events", "load", "run"]
+Kind = Literal["events", "load", "run", "shown"]
 
 MOST_WAITING_EVENTS = 5_000_000
 MOST_WAITING_LOADS = 10_000
+# Served lists count like events, but only this many may wait, so that they cannot crowd events out.
+MOST_WAITING_LISTS = 2_000_000
+# They alone are no reason to take the lock until the oldest has waited this long.
+LIST_SECONDS = 30
 # Folded entries stay for those who follow the warehouse on a copy. One who misses some copies it again.
 KEPT_SECONDS = 600
 KEPT_BYTES = 128_000_000
@@ -43,7 +47,7 @@ class Entry(NamedTuple):
     position: int
     kind: Kind
     body: bytes
-    """Events as JSON Lines. For a load or a run, JSON that describes the Parquet files of its folder."""
+    """Events or served lists as JSON Lines. For a load or a run, JSON that describes its folder's files."""
 
 
 class State(NamedTuple):
@@ -73,10 +77,10 @@ class Inbox:
         parts = list(files.iterdir()) if files else []
         for part in (*parts, files) if files else ():
             _sync(part)
-        size, loads = len(body) + sum(part.stat().st_size for part in parts), int(kind != "events")
+        size, loads = len(body) + sum(part.stat().st_size for part in parts), int(kind in ("load", "run"))
         with self._writing() as db:
             state = State(*db.execute("select * from state").fetchone())
-            _require_room(state, events, loads)
+            _require_room(state, kind, events)
             # Positions follow the clock, so that a new inbox never starts below what a warehouse has folded.
             position = max(state.last + 1, time.time_ns() // 1000)
             if files:
@@ -106,11 +110,16 @@ class Inbox:
     def state(self) -> State:
         return next((State(*row) for row in self._read("select * from state")), State())
 
-    def entries(self, after: int, until: int) -> Iterator[list[Entry]]:
-        """The sound entries between two positions, in order and some at a time."""
+    def is_urgent(self) -> bool:
+        query = """select 1 from entries where position > (select folded from state)
+        and (kind != 'shown' or added_at < ?) limit 1"""
+        return bool(self._read(query, time.time() - LIST_SECONDS))
+
+    def entries(self, after: int, until: int, *, with_records: bool = False) -> Iterator[list[Entry]]:
+        """The sound entries between two positions, some at a time. Records are runs and served lists."""
         query = """select position, kind, body from entries where position > ? and position <= ?
-        and fault is null order by position limit ?"""
-        while after < until and (rows := self._read(query, after, until, ENTRIES_PER_READ)):
+        and fault is null and (? or kind in ('events', 'load')) order by position limit ?"""
+        while after < until and (rows := self._read(query, after, until, with_records, ENTRIES_PER_READ)):
             yield [Entry(*row) for row in rows]
             after = rows[-1][0]
 
@@ -140,13 +149,14 @@ class Inbox:
         with self._writing() as db:
             db.execute(
                 """update state set folded = :position, (waiting_events, waiting_loads) = (
-                    select coalesce(sum(events), 0), count(*) filter (where kind != 'events') from entries
+                    select coalesce(sum(events), 0), count(*) filter (where events = 0) from entries
                     where position > :position
                 ) where folded < :position""",
                 {"position": position},
             )
             db.execute(
-                "delete from entries where kind = 'run' and position <= ? and fault is null", [position]
+                "delete from entries where kind in ('run', 'shown') and position <= ? and fault is null",
+                [position],
             )
             (stale,) = db.execute(
                 """select max(position) from (
@@ -226,7 +236,7 @@ class Inbox:
         address = f"{self._file.absolute().as_uri()}?{'immutable=1' if is_frozen else 'mode=rw'}"
         try:
             connection = sqlite3.connect(
-                address, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+                address, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
             )
             with closing(connection):
                 yield connection
@@ -234,10 +244,12 @@ class Inbox:
             raise BusyError(f"Cannot use {self._file}: {error}.") from error
 
 
-def _require_room(state: State, events: int, loads: int) -> None:
-    if events and state.waiting_events + events > MOST_WAITING_EVENTS:
+def _require_room(state: State, kind: Kind, events: int) -> None:
+    if events and state.waiting_events + events > (
+        MOST_WAITING_LISTS if kind == "shown" else MOST_WAITING_EVENTS
+    ):
         full = f"{state.waiting_events:,} events"
-    elif loads and state.waiting_loads >= MOST_WAITING_LOADS:
+    elif not events and state.waiting_loads >= MOST_WAITING_LOADS:
         full = f"{state.waiting_loads:,} loads and runs"
     else:
         return

@@ -193,6 +193,6 @@ def test_a_list_is_kept_until_something_that_it_depends_on_changes(released, mon
 def test_events_are_followed_after_a_cleaner(released):
     with Recsys(released).service() as service:
         top = ids(service, Request("1"))[0]
-        shutil.rmtree(service._models[0].copy.pipeline.session.scratch)
+        shutil.rmtree(service._main.models[0].copy.pipeline.session.scratch)
         service.add_events([{"user_id": "1", "item_id": top}]).result()
         assert top not in ids(service, Request("1"))

@@ -89,6 +89,7 @@ ORDER = Field(
     (*(document + suffix for document in _ORDERS for suffix in ("id", "number", "no")), "invoice"),
     "--order-column",
 )
+RECOMMENDATION = Field("recommendation id", ("recommendationid",), "--recommendation-column")
 QUANTITY = Field("quantity", ("quantity|qty",), "--quantity-column")
 SESSION = Field("session", ("sessionid", "(user)?session(id|key|uuid)?|visitid"), "--session-column")
 # Another key of users, such as `customer_email`, which is read only if it is named.

@@ -24,10 +24,11 @@ FIELDS = {
     "title": known.LOGGED_TITLE,
     "session": known.SESSION,
     "value": known.VALUE,
+    "recommendation": known.RECOMMENDATION,
 }
 REQUIRED = ("user", "item", "time")
 # A column that only has the name of one of these is passed over if it cannot be read.
-EXTRAS = ("session", "value")
+EXTRAS = ("session", "value", "recommendation")
 IDS = ("user", "item", "event_id", "order", "session")
 
 

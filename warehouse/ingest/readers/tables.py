@@ -8,9 +8,11 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Protocol
 
 import duckdb
+import polars as pl
 
 from recsys.warehouse import RecsysError, Session, SourceOptions, literal
 from recsys.warehouse.ingest.readers.columns import listed
@@ -181,7 +183,9 @@ def _scan(session: Session, source: Source, options: SourceOptions, score: Heade
     if not isinstance(source, str | os.PathLike):
         if not hasattr(source, "__arrow_c_stream__"):
             raise RecsysError(f"Cannot read a {type(source).__name__}. Pass a path or a data frame.")
-        session.db.register("source_frame", source)
+        # DuckDB would need PyArrow for a Polars frame, but reads its bare stream by itself.
+        stream = SimpleNamespace(__arrow_c_stream__=source.__arrow_c_stream__)
+        session.db.register("source_frame", stream if isinstance(source, pl.DataFrame) else source)
         return "source_frame"
     path = Path(source)
     if database := _DATABASE.fullmatch(str(path)):
