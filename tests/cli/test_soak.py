@@ -7,7 +7,7 @@ from support.logs import QUICK
 
 def test_acknowledged_events_survive_kills_shells_and_a_training(live_copy, live_source, tmp_path):
     known = Recsys(live_copy).sql("select user_id, item_id, rating, occurred_at from raw.events")
-    sent = known.sample(600, seed=0).with_row_index("event_id")
+    sent = known.sample(600, seed=0).with_row_index("event_id").cast({"event_id": pl.Int64})
     sent = sent.with_columns(
         event_id=pl.format("e{}", "event_id"),
         user_id=pl.col("user_id").shuffle(1)

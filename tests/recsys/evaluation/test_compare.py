@@ -14,12 +14,12 @@ from support.command import run
 from support.tables import close_to, connect, rows
 
 MEASURES = {
-    "recall@20": "R@20",
-    "ndcg@20": "nDCG@20",
-    "ndcg@10": "nDCG@10",
-    "precision@10": "P@10",
-    "mrr@100": "RR",
-    "hit_rate@10": "Success@10",
+    "recall@20": ir_measures.R @ 20,
+    "ndcg@20": ir_measures.nDCG @ 20,
+    "ndcg@10": ir_measures.nDCG @ 10,
+    "precision@10": ir_measures.P @ 10,
+    "mrr@100": ir_measures.RR,
+    "hit_rate@10": ir_measures.Success @ 10,
 }
 
 
@@ -33,15 +33,14 @@ def test_accuracy_agrees_with_trec_eval(live_copy):
     wanted = rows(live_copy, "select request_id, item_id, 1 from eval.targets where is_target")
     lists = rows(live_copy, "select request_id, item_id, -rank::double from stages.ranked where rank <= 100")
     assert len(wanted) > len({row[0] for row in wanted}), "Some request should have several targets."
-    measures = {name: ir_measures.parse_measure(theirs) for name, theirs in MEASURES.items()}
     theirs = ir_measures.calc_aggregate(
-        measures.values(),
+        MEASURES.values(),
         [ir_measures.Qrel(*row) for row in wanted],
         [ir_measures.ScoredDoc(*row) for row in lists],
     )
     ours = dict(evaluation.metrics.filter(stage="ranked").select("metric", "value").rows())
-    assert {name: ours[name] for name in measures} == pytest.approx(
-        {name: theirs[m] for name, m in measures.items()}
+    assert {name: ours[name] for name in MEASURES} == pytest.approx(
+        {name: theirs[m] for name, m in MEASURES.items()}
     )
 
 

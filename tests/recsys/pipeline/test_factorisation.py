@@ -148,9 +148,9 @@ def test_similar_items(topics):
     assert {int(item[1:]) % 4 for item in by_content["item_id"]} == {1}
     assert by_content["rank"].to_list() == list(range(1, 11))
     assert by_content["score"].is_sorted(descending=True)
+    assert set(project.similar("new", by="behaviour")["sources"]) == {"alike_by_content"}
     assert "i1" not in project.similar("i1", k=1000)["item_id"]
     for item, by, cause in (
-        ("new", "behaviour", "no events"),
         ("mute", "content", "no text"),
         ("?", "content", "not in"),
     ):
@@ -160,7 +160,7 @@ def test_similar_items(topics):
 
 def test_similar_takes_the_formats_of_recommend(live):
     lines = run(live, "similar", "--item", "1", "-k", "3", "--format", "csv").stdout.splitlines()
-    assert lines[0] == "rank,item_id,title,score"
+    assert lines[0] == "rank,item_id,title,score,sources"
     assert [line[0] for line in lines[1:]] == ["1", "2", "3"]
 
 

@@ -62,4 +62,4 @@ def test_the_rules_of_a_call_hold_beside_those_of_its_requests(released):
     """
     assert set(found["item_id"]) == {item for (item,) in rows(released, expected)}
     with pytest.raises(RecsysError, match="cannot be recorded"):
-        Recsys(released).recommend(requests=[request], record=True)
+        Recsys(released).recommend(requests=[request, Request("2")], record=True)
