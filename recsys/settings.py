@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Mapping
 from importlib.resources import files
 from itertools import pairwise
+from math import log10
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Annotated, Any, Literal
@@ -56,8 +57,8 @@ class Retriever(Section):
     """`sequence`: passes over the label window once the ranker's lists no longer need it hidden."""
     context: ListLength = 48
     """`sequence`: latest events that it reads."""
-    dropout: Share = 0.05
-    """`sequence`: dropout on what it reads."""
+    dropout: Share | None = None
+    """`sequence`: dropout on what it reads, and on items' ids. Unset, it falls as the events per item rise."""
     weight_decay: Share = 0.03
     """`sequence`: AdamW's decoupled weight decay."""
     user_fields: list[str] = ["user_id"]
@@ -169,6 +170,8 @@ class Lists(Section):
     """On a shop's log, an event's gain is its worth, as a share of the highest, to this power."""
     new_items_share: Share = 0.2
     """Share of the lists that leave seen items out, so that a model with repeats can serve that rule too."""
+    disguised_share: Share = 0.05
+    """Share of the items that pass for new ones in the lists, so that the ranker learns what those are worth."""
 
 
 class Ranker(Section):
@@ -182,6 +185,7 @@ class Ranker(Section):
         "visit",
         "approval",
         "content_neighbours",
+        "affinity",
     ]
     """Groups of numeric features."""
     user_fields: list[str] = []
@@ -192,6 +196,8 @@ class Ranker(Section):
     """Width of the embeddings."""
     compress: bool = False
     """`dcn`: read features through asinh. A rare one lies many deviations out, and crossing cubes that."""
+    like_weight: NonNegativeFloat = 0.2
+    """`dcn`: how much the score favours the chance that an item is liked once met, on a log that tells."""
     cross_layers: PositiveInt = 2
     """Full-rank cross layers."""
     hidden: list[PositiveInt] = [64, 32]
@@ -279,7 +285,9 @@ class Settings(Section):
         if self.ranker.kind == "deepfm":
             ranker["user_fields"] = self.ranker.user_fields or ["user_id"]
             ranker["item_fields"] = self.ranker.item_fields or ["item_id"]
-        implied = {"recall": {"channels": list(dict.fromkeys(channels))}, "ranker": ranker}
+        implied: dict[str, Any] = {"recall": {"channels": list(dict.fromkeys(channels))}, "ranker": ranker}
+        if self.retriever.dropout is None:
+            implied["retriever"] = {"dropout": _dropout(summary["events"] / max(summary["items"], 1))}
         return validated(
             Settings, _overlay(values, implied | {"shop": shop, "exclude": exclude, "repeats": repeats})
         )
@@ -327,6 +335,11 @@ def read_config(path: Path) -> dict[str, Any]:
                 f"{path} has an unknown entry {key!r}. Settings go under [source], [train] or [serve]."
             )
     return config
+
+
+def _dropout(events_per_item: float) -> float:
+    """0.5 up to 20 events an item, and 0.05 from 200 on: with few events, an item's own vector overfits."""
+    return round(0.5 - 0.45 * min(log10(max(events_per_item / 20, 1)), 1), 2)
 
 
 def _preset(name: str) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
+from recsys.models.rankers import judged
 from recsys.pipeline import Pipeline
 from recsys.pipeline.batching import MOST_HISTORY
 from recsys.pipeline.channels import CHANNELS
@@ -104,10 +105,10 @@ def _effects(pipeline: Pipeline, items: pl.DataFrame) -> pl.DataFrame:
         swapped = np.where(np.eye(len(names), dtype=bool)[:, None], lenders, matrix[row]).reshape(
             -1, len(names)
         )
-        scores = pipeline.scorer(
+        outputs = pipeline.scorer(
             {"numeric": swapped[:, :width].astype(np.float32), "codes": swapped[:, width:].astype(np.int32)}
         )
-        effects = score - scores.reshape(len(names), -1).mean(axis=1)
+        effects = score - judged(outputs)[0].reshape(len(names), -1).mean(axis=1)
         for index in np.argsort(-np.abs(effects), kind="stable")[:EFFECTS]:
             value = float(rows.features[row, index]) if index < width else None
             found.append((item_id, names[index], value, float(effects[index])))

@@ -51,18 +51,15 @@ def item_codes(session: Session) -> Ints:
     return session.memo("item codes", ITEM_KEYS, read)
 
 
-def item_vectors(
-    session: Session, table: str, values: Callable[[pl.DataFrame], Floats] | None = None
-) -> Vectors:
-    """The vectors of a model table that has a row for each item code, or other `values` of its rows."""
+def item_vectors(session: Session, table: str) -> Vectors:
+    """The vectors of a model table that has a row for each item code."""
 
     def read() -> Vectors:
-        codes, rows = item_codes(session), session.read(table)
+        codes, by_code = item_codes(session), matrix(session.read(table)["vector"])
         keys = np.flatnonzero(codes >= FIRST_CODE)
-        by_code = values(rows) if values else matrix(rows["vector"])
         return Vectors(keys, rows_of(by_code, codes[keys] - FIRST_CODE), table)
 
-    return session.memo(f"{values} of {table}", [table, *ITEM_KEYS], read)
+    return session.memo(f"vectors of {table}", [table, *ITEM_KEYS], read)
 
 
 def _put_keys(session: Session, keys: Array) -> Array:

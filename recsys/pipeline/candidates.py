@@ -23,7 +23,8 @@ _NOTHING_FOUND = pl.DataFrame(schema=["request", "item_key", "score", "channel_i
 class Candidates:
     """Sets a batch up and runs its vector searches. A table of `batch/` is built when it is read."""
 
-    def __init__(self, context: Context, last_split: int) -> None:
+    def __init__(self, context: Context, last_split: int, *, disguises: bool = False) -> None:
+        """`disguises` lets some items pass for new ones, if the model can say anything of such."""
         self.context, self.session, self.last_split = context, context.session, last_split
         recall = context.settings.recall
         self.channel_names = list(dict.fromkeys([*recall.channels, *CHANNELS]))
@@ -34,6 +35,8 @@ class Candidates:
         self.session.set(Visibility(last_split))
         if not self.session.is_mounted("run.hidden"):
             self.session.unite("run.hidden", {0: "run.held_out"} if last_split < EVERYTHING else {})
+        disguises = disguises and self.session.is_mounted("model.term_vectors")
+        self.session.unite("run.disguised", {0: "run.disguises"} if disguises else {})
         bits = {name: 1 << index for index, name in enumerate(self.channel_names)}
         entries, given = sum(bits[name] for name in ENTRY_CHANNELS), bits["given"] + bits["pinned"]
         self.session.set(

@@ -8,6 +8,7 @@ import polars as pl
 
 from recsys.common import log, vector_column
 from recsys.models import RANKERS, Context, Encoder, Model
+from recsys.models.rankers import judged
 from recsys.pipeline.candidates import Candidates
 from recsys.pipeline.fields import with_fields
 from recsys.pipeline.intake import Intake
@@ -39,7 +40,7 @@ class Pipeline(Candidates):
             Context(session, model.settings if model else Settings(), folder / "recall"), last_split
         )
         self.trained, self.intake = model, Intake(session, model)
-        self._contents: tuple[object, ...] | None = None
+        self._contents: list[tuple[object, ...]] = []
         self._baskets_at = time.monotonic()
         if model:
             ranker = RANKERS[model.settings.ranker.kind]
@@ -77,7 +78,8 @@ class Pipeline(Candidates):
         if "features.items" in changed:
             stale |= {"features.attributes", "features.item_genres"}
             self.rules.pools.expire(items_changed=True)
-            contents, self._contents = self._contents, session.query("run.contents_digest").row(0)
+            digests = ["run.contents_digest", *["run.unlearned_digest"] * session.is_mounted("model.terms")]
+            contents, self._contents = self._contents, [session.query(name).row(0) for name in digests]
             stale |= {"features.item_contents"} if contents != self._contents else set()
         session.outdate(*stale)
 
@@ -96,14 +98,14 @@ class Pipeline(Candidates):
         self._require_usable_seeds(batch)
         are_ranked = {not batch.terms[number].rules.channels for number in batch.rows["rule_set"].unique()}
         scores = np.zeros(len(session.read("batch.candidates")), np.float32)
-        tiers = np.full(len(scores), -1)
+        tiers, like_chances = np.full(len(scores), -1), np.full_like(scores, np.nan)
         if True in are_ranked:
             self.rows = candidate_rows(self.context)
-            scores[:] = self.scorer(self.encoder(self.rows))
+            scores[:], like_chances[:] = judged(self.scorer(self.encoder(self.rows)))
         if False in are_ranked:
             own = session.arrays("batch.channel_scores")
             scores[own["candidate"]], tiers[own["candidate"]] = own["score"], own["tier"]
-        scored = {"candidate": np.arange(len(scores)), "score": scores, "tier": tiers}
+        scored = {"candidate": np.arange(len(scores)), "score": scores, "tier": tiers, "like_chance": like_chances}
         session.put("batch.scores", pl.DataFrame(scored))
         if self.context.settings.diversity.strict and len(relaxed := session.select(_RELAXED)):
             raise UnmetRuleError(

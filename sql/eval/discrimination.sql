@@ -1,8 +1,9 @@
--- One row each for AUC, GAUC and LogLoss of a run's scores on liked against low held-out events.
+-- One row each for AUC, GAUC and LogLoss on liked against low held-out events: of the ranker's chance that an
+-- item is liked or, if it has no such output, of its scores.
 create or replace macro eval.discrimination(run, scores_are_probabilities) as table
     with labelled as (
-        select request_id, liked, score from eval.targets
-        where run_id = run and (liked or low) and score is not null
+        select request_id, liked, coalesce(like_chance, targets.score) as score from eval.targets
+        where run_id = run and (liked or low) and targets.score is not null
     ),
 
     -- AUC compares all rows, which form the pool named null. GAUC compares rows within each request.

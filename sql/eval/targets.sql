@@ -1,5 +1,6 @@
 -- One row per evaluated run, request and held-out event, with the ranker's score for it.
--- `is_target` marks those that accuracy counts. `value` is what a visit spent on the item.
+-- `is_target` marks those that accuracy counts. `value` is what a visit spent on the item. `like_chance` is
+-- the ranker's chance that the item is liked once met, if it has that output.
 create table if not exists eval.targets (
     run_id integer not null,
     request_id varchar not null,
@@ -12,3 +13,4 @@ create table if not exists eval.targets (
 );
 
 alter table eval.targets add column if not exists value double;
+alter table eval.targets add column if not exists like_chance float;

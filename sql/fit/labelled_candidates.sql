@@ -4,6 +4,7 @@ select
     candidates.user_key,
     candidates.item_key,
     coalesce(labels.gain, 0) as gain,
+    labels.was_liked,
     case
         when labels.low then 'window_low_rating'
         when labels.gain > 0 then 'window_positive'

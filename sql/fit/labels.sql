@@ -5,6 +5,7 @@ with later as (
     select
         requests.request,
         requests.starts_visit,
+        requests.is_live,
         events.*,
         row_number() over own as place,
         case
@@ -50,6 +51,8 @@ select
     item_key,
     max(if(is_next, 1, $lists_later_gain / (place - 1)) * own_gain)::float as gain,
     bool_or(low) as low,
+    -- A live request is made because its next event is liked, so that one says nothing of the chance.
+    bool_or(liked) filter (where place > 1 or not is_live) as was_liked,
     bool_or(if($shop, starts_visit and bought, is_next and liked)) as is_target
 from gains
 group by request, item_key;

@@ -20,4 +20,6 @@ select
     unnest([item_key, previous_key]) as item_key,
     unnest([2 * weight, weight]) as weight
 from steps
+anti join run.disguised using (item_key)
+anti join run.disguised as earlier on steps.previous_key = earlier.item_key
 where previous_key is not null;

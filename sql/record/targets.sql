@@ -7,7 +7,8 @@ select
     targets.is_target,
     catalogue.item_code > 1 as in_catalogue,
     scores.score,
-    targets.value
+    targets.value,
+    nullif(scores.like_chance, 'nan') as like_chance
 from intake.holdout_targets as targets
 semi join batch.members using (request)
 -- This join supplies `candidate` to the next.

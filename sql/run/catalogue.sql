@@ -10,6 +10,7 @@ select
     coalesce(known.liked_count, 0) as liked_count
 from features.items
 inner join run.id_order using (item_key)
-left join run.debuts using (item_key)
-left join model.items as known using (item_id)
+left join run.disguised using (item_key)
+left join run.debuts on items.item_key = debuts.item_key and disguised.item_key is null
+left join model.items as known on items.item_id = known.item_id and disguised.item_key is null
 order by items.item_key;

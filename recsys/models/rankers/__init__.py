@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from recsys.common import Array, Floats, Registry, deferred
 from recsys.models.network import Network
 from recsys.models.rankers import boosted
@@ -46,3 +48,8 @@ RANKERS = Registry(
         ),
     },
 )
+
+
+def judged(outputs: Floats) -> tuple[Floats, Floats]:
+    """A scorer's scores, and each item's chance to be liked once met: NaN unless it has a second output."""
+    return (outputs[:, 0], outputs[:, 1]) if outputs.ndim > 1 else (outputs, np.full_like(outputs, np.nan))

@@ -3,15 +3,19 @@
 import numpy as np
 import polars as pl
 
-from recsys.common import Floats, matrix
-from recsys.models import RETRIEVERS, Context, item_vectors
+from recsys.common.arrays import matrix, rows_of
+from recsys.models import RETRIEVERS, Context
+from recsys.models.terms import vectors_by_terms
+from recsys.models.vocabulary import FIRST_CODE, ITEM_KEYS, item_codes
 from recsys.pipeline.channels.content import recent_space
 from recsys.pipeline.channels.space import Space
 from recsys.search import Vectors
+from recsys.warehouse import Session
 
 # A larger catalogue is summed over evenly spaced items.
 MOST_SUMMED, QUERIES_PER_SUM = 20_000, 128
 CONTENT_TEMPERATURE = 0.1
+_VECTORS = "model.item_vectors"
 
 
 def space(context: Context) -> Space:
@@ -23,7 +27,7 @@ def space(context: Context) -> Space:
         vectors = context.retriever(inputs).reshape(len(answered), settings.dimensions)
         return Vectors(answered, np.column_stack([vectors, np.ones(len(answered), np.float32)]))
 
-    known = item_vectors(session, "model.item_vectors", _with_biases)
+    known = session.memo("retriever items", [_VECTORS, *ITEM_KEYS], lambda: _items(session))
     return Space(session.memo("retriever requests", ["batch.members", "run.catalogue"], requests), known)
 
 
@@ -54,5 +58,13 @@ def _softmax(own: Space, pairs: pl.DataFrame, temperature: float) -> pl.DataFram
     return scored.with_columns(score=np.exp(np.minimum(logits - np.concatenate(totals), 0)))
 
 
-def _with_biases(rows: pl.DataFrame) -> Floats:
-    return np.column_stack([matrix(rows["vector"]) * rows["length"].to_numpy()[:, None], rows["bias"]])
+def _items(session: Session) -> Vectors:
+    """The vectors that were learned, and for other items those that their attributes and words give."""
+    codes, rows = item_codes(session), session.read(_VECTORS)
+    keys, others = np.flatnonzero(codes >= FIRST_CODE), np.flatnonzero(codes < FIRST_CODE)[1:]
+    by_code = np.column_stack([matrix(rows["vector"]) * rows["length"].to_numpy()[:, None], rows["bias"]])
+    values = rows_of(by_code, codes[keys] - FIRST_CODE)
+    if len(others) and session.is_mounted("model.term_vectors"):
+        described = vectors_by_terms(session, others)
+        keys, values = np.concatenate([keys, described.keys]), np.vstack([values, described.values])
+    return Vectors(keys, values, _VECTORS)

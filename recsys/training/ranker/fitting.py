@@ -9,6 +9,7 @@ import polars as pl
 from recsys.batch.cluster import Cluster
 from recsys.common import log
 from recsys.models import RANKERS, Context, Encoder, Rows
+from recsys.models.rankers import judged
 from recsys.pipeline import EVERYTHING, TRAIN, Candidates
 from recsys.training.ranker.lists import training_lists
 from recsys.training.ranker.task import RankingTask
@@ -33,8 +34,8 @@ def ranking_data(
     to_learn = session.read("fit.requests").filter(for_validation=False)
     lists, counts = training_lists(earlier, last_split, to_learn, cluster)
     # A serving model has learned from everything, so only the earlier model can be validated in its place.
-    judged = Candidates(served if settings.holdout else earlier, EVERYTHING if by_time else last_split)
-    return RankingData(lists, counts, validation_rows(judged, to_validate), judged.baseline_names)
+    validated = Candidates(served if settings.holdout else earlier, EVERYTHING if by_time else last_split)
+    return RankingData(lists, counts, validation_rows(validated, to_validate), validated.baseline_names)
 
 
 def fit_ranker(context: Context, data: RankingData, folder: Path) -> dict[str, Any]:
@@ -45,7 +46,7 @@ def fit_ranker(context: Context, data: RankingData, folder: Path) -> dict[str, A
     encoder = Encoder.fit(session, settings.ranker, folder, data.lists, samples)
     task = RankingTask(context, encoder, data.lists, samples, data.validation, folder / ranker.file)
     fitted = ranker.fit(task) | {"epochs": task.epochs, "best_epoch": task.best_epoch}
-    scores = ranker.load(task.file, session.threads)(encoder(data.validation))
+    scores, _ = judged(ranker.load(task.file, session.threads)(encoder(data.validation)))
     accuracy = task.accuracy(scores, data.baselines)
     verdict = session.query("fit.validation_verdict").row(0, named=True)
     return {

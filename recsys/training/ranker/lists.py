@@ -24,7 +24,7 @@ def training_lists(
     context: Context, last_split: int, requests: pl.DataFrame, cluster: Cluster | None
 ) -> tuple[Rows, dict[str, int]]:
     """Labelled candidates for these requests, without the lists that have no positive, and their counts."""
-    candidates = Candidates(context, last_split)
+    candidates = Candidates(context, last_split, disguises=True)
     if cluster is None:
         parts = list(_labelled(candidates, requests))
     else:
@@ -53,7 +53,7 @@ def _labelled(candidates: Candidates, requests: pl.DataFrame) -> Iterator[Rows]:
 def _write_labelled(
     settings: Settings, last_split: int, session: Session, model: Path, requests: pl.DataFrame, results: Path
 ) -> None:
-    candidates = Candidates(Context(session, settings, model), last_split)
+    candidates = Candidates(Context(session, settings, model), last_split, disguises=True)
     for number, rows in enumerate(_labelled(candidates, requests)):
         features = pl.DataFrame(rows.features, [FEATURE + name for name in rows.names], orient="row")
         rows.pairs.hstack(features).write_parquet(results / f"{number}.parquet")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from recsys.common import Array
+from recsys.models.rankers import judged
 from recsys.training.averaging import Averages, memory_for
 from recsys.training.backend import export, keras, tf
 from recsys.training.ranker.task import RankingTask
@@ -49,7 +50,7 @@ def train_network(
                 predict(*(values[start : start + SCORED_ROWS] for values in inputs.values())).numpy()
                 for start in starts
             ]
-        if task.judge(loss, np.concatenate(scores)):
+        if task.judge(loss, judged(np.concatenate(scores))[0]):
             best_weights = averages.values()
     averages.assign(best_weights)
     parameters = sum(values.size for values in best_weights)

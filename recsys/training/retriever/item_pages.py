@@ -46,10 +46,9 @@ class ItemPages:
         self._load = tf.function(self._assign_caught_up, jit_compile=True)
         self._dump = tf.function(self._stacked, jit_compile=True)
 
-    def turn_to(self, batch: dict[str, Array]) -> dict[str, Array]:
-        """Give the network the rows that a batch names, and return the batch in the network's numbering."""
-        named = np.concatenate([np.arange(FIRST_CODE), *(batch[name].ravel() for name in CODED_INPUTS)])
-        self._codes = np.unique(named)
+    def turn_to(self, batch: dict[str, Array], codes: Array) -> dict[str, Array]:
+        """Give the network these ascending codes' rows, and return the batch in the network's numbering."""
+        self._codes = codes
         page = np.pad(self._codes, (0, self._page - len(self._codes)))
         self._load(self._rows.take(page, axis=0), self._missed(page))
         return batch | {name: self._codes.searchsorted(batch[name]).astype(np.int32) for name in CODED_INPUTS}

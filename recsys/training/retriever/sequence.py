@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from recsys.common import Array, log
+from recsys.common import Array, log, vector_column
 from recsys.models import FIRST_CODE, Fitted
 from recsys.models.context import RETRIEVER_FILE, Context
+from recsys.models.vocabulary import item_codes
 from recsys.training.backend import CHECKED_ROWS, export
 from recsys.training.retriever.sequence_batches import Shards, Stream
 from recsys.training.retriever.sequence_trainer import EVENT_INPUTS, POSITION_INPUTS, Trainer
+from recsys.training.retriever.term_bags import TermBags, Terms
 from recsys.warehouse import RecsysError
 
 PATIENCE = 2
@@ -22,6 +24,7 @@ FIRST_SHARE, CATCH_UP_SHARE = 0.45, 0.3
 class State:
     item_ids: pl.Series
     weights: list[Array]
+    terms: Terms
 
 
 def fit(context: Context, earlier: Fitted | None) -> Fitted:
@@ -32,7 +35,9 @@ def fit(context: Context, earlier: Fitted | None) -> Fitted:
         raise RecsysError(
             "The retriever has nothing to learn from: it needs events from before the log's end."
         )
-    trainer = Trainer(context.settings, shards)
+    terms = earlier.state.terms if earlier else Terms.of_log(context.session)
+    bags = TermBags(terms.by_code(item_codes(context.session)), context.settings.retriever.dimensions + 1)
+    trainer = Trainer(context.settings, shards, bags)
     if earlier:
         _start_from(trainer, earlier.state, item_ids)
         epochs = _catch_up(context, trainer) if shards.window_targets else []
@@ -42,6 +47,12 @@ def fit(context: Context, earlier: Fitted | None) -> Fitted:
     trainer.assign(weights)
     network, (vectors, biases) = trainer.network, (weights[part] for part in trainer.item_parts)
     del trainer  # Its optimiser's state is three times the size of the weights.
+    if len(terms.words):
+        added = bags.of_all()
+        vectors, biases = vectors + added[:, :-1], biases + added[:, -1]
+        context.session.put(
+            "model.term_vectors", pl.DataFrame({"word": terms.words, "vector": vector_column("vector", bags.vectors)})
+        )
 
     stream, width = shards[0], context.settings.retriever.context
     chunks = stream.chunks(np.ones_like(stream.is_target))[:CHECKED_ROWS]
@@ -51,7 +62,7 @@ def fit(context: Context, earlier: Fitted | None) -> Fitted:
     examples |= {name: batch[name][:, -1:] for name in POSITION_INPUTS}
     error = export(lambda *inputs: network(*inputs)[:, 0], examples, context.recall_folder / RETRIEVER_FILE)
     record = {"samples": shards.targets, "epochs": epochs, "export_error": error}
-    return Fitted(vectors[FIRST_CODE:], biases[FIRST_CODE:], record, State(item_ids, weights))
+    return Fitted(vectors[FIRST_CODE:], biases[FIRST_CODE:], record, State(item_ids, weights, terms))
 
 
 def _train_until_flat(context: Context, trainer: Trainer, samples: int) -> list[dict[str, float]]:

@@ -15,19 +15,19 @@ INITIAL_DEVIATION = 0.05
 class SequenceNetwork(tf.Module):
     """Turns the `context` events before each of several consecutive positions into a request vector.
 
-    An event becomes x = item * (1 + reaction) + gap, from the embeddings of its item, of the user's reaction
+    An event becomes x = item * (1 + reaction) + gap, from its item's vector and embeddings of the reaction
     and of the time since the event before. Each attention head then pools the events that a position sees:
 
         pool = sum over j of softmax(q . x_j + age_j + forgetting_j) x_j
 
     The query q comes from the latest event, age_j is a learned bias for how many events ago j was, and
     forgetting_j adds up a learned amount for each gap. With z = [latest x, pools], the request vector is
-    MLP(z) + W z. An item's score is the product of that with the item's embedding, plus the item's bias.
+    MLP(z) + W z. An item's score is the product of that with the item's vector, plus the item's bias.
     """
 
     def __init__(self, settings: Retriever, items: int) -> None:
         super().__init__()
-        self.width, self.context, self.dropout = settings.dimensions, settings.context, settings.dropout
+        self.width, self.context = settings.dimensions, settings.context
         initial = keras.initializers.RandomNormal(stddev=INITIAL_DEVIATION)
         self.items = tf.Variable(initial((FIRST_CODE + items, self.width)))
         self.biases = tf.Variable(tf.zeros(FIRST_CODE + items))
@@ -46,12 +46,12 @@ class SequenceNetwork(tf.Module):
         self.output = keras.layers.Dense(self.width)
         self.shortcut = keras.layers.Dense(self.width, use_bias=False)
 
-    def embed(self, items: tf.Tensor) -> tf.Tensor:
-        """Item codes [n, events] give vectors [n, events, width], or zeros for an unknown code.
+    def item_table(self, terms: tf.Tensor, keeps_id: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The items' vectors and biases: their own, where `keeps_id` is 1, plus `terms` [items, width + 1].
 
         This is apart from `__call__`, so that the exported network holds no second copy of the item vectors.
         """
-        return tf.gather(self.items, items) * tf.cast(items >= FIRST_CODE, tf.float32)[:, :, None]
+        return self.items * keeps_id[:, None] + terms[:, :-1], self.biases * keeps_id + terms[:, -1]
 
     def __call__(
         self,

@@ -1,0 +1,3 @@
+-- One row per term of `model.terms`, and then per `word` of the items' text: what it adds to the retriever's
+-- vector of an item. The last number is what it adds to the bias.
+create or replace table model.term_vectors (word varchar, vector float[]);
