@@ -61,6 +61,7 @@ class Changes:
             shutil.copytree(self._model, self._model.with_name(".copy")).rename(
                 f"{self._model}-copy{number:03}"
             )
+            recsys(self._warehouse, "promote", f"{self._model.name}-copy{number:03}", "--force")
             return "model swap"
         file = self._warehouse / "more.csv"
         with file.open("w", newline="") as stream:

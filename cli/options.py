@@ -50,10 +50,21 @@ def connect(warehouse: WarehouseOption = DEFAULT_WAREHOUSE) -> "recsys.Recsys": 
 
 def _output(
     form: FormatOption = None,
-    output: Annotated[Path | None, Option(help="Write to this file, not to stdout.")] = None,
+    output: Annotated[
+        str | None, Option(metavar="FILE", help="Write to this file or database table, not to stdout.")
+    ] = None,
     warehouse: WarehouseOption = DEFAULT_WAREHOUSE,
 ) -> Callable[..., None]:
-    return partial(emit, form=choose_format(form, output, warehouse), output=output)
+    from recsys.warehouse.databases import Database
+    from recsys.warehouse.destinations import check_destination
+
+    if table := Database.named_by(output):
+        if table.driver == "sqlite":
+            check_destination(Path(table.address))
+        table.check_writable()
+        return lambda frame, _: table.replace_rows(frame)
+    file = None if output is None else Path(output)
+    return partial(emit, form=choose_format(form, file, warehouse), output=file)
 
 
 def _screen(form: ReportFormatOption = "table") -> Callable[..., None]:

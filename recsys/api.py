@@ -100,6 +100,7 @@ class Recsys:
         config: Location | None = None,
         append: bool = False,
         replace: bool = False,
+        dry_run: bool = False,
         **options: object,
     ) -> dict[str, Any]:
         """Load and check a log, and build the feature tables. docs/input.md lists the `options`."""
@@ -112,6 +113,7 @@ class Recsys:
             options=configured | options,
             append=append,
             replace=replace,
+            dry_run=dry_run,
         )
 
     def add_events(self, events: NewRows) -> int:

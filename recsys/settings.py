@@ -59,8 +59,8 @@ class Retriever(Section):
     """`sequence`: latest events that it reads."""
     dropout: Share | None = None
     """`sequence`: dropout on what it reads, and on items' ids. Unset, it falls as the events per item rise."""
-    weight_decay: Share = 0.03
-    """`sequence`: AdamW's decoupled weight decay."""
+    weight_decay: Share | None = None
+    """`sequence`: AdamW's decoupled weight decay. Unset, it falls likewise."""
     user_fields: list[str] = ["user_id"]
     """`youtube`: user attributes to embed."""
     item_fields: list[str] = []
@@ -72,7 +72,7 @@ class Retriever(Section):
 class Recall(Section):
     channels: Annotated[list[str], Field(min_length=1)] = [
         "retriever",
-        "taste",
+        "new_items",
         "met_together",
         "trending",
         "content_neighbours",
@@ -84,6 +84,7 @@ class Recall(Section):
     per_channel: ListLength = 100
     """Candidates from each channel."""
     sizes: dict[str, ListLength] = {
+        "new_items": 20,
         "taste": 50,
         "met_together": 30,
         "trending": 50,
@@ -170,7 +171,7 @@ class Lists(Section):
     """On a shop's log, an event's gain is its worth, as a share of the highest, to this power."""
     new_items_share: Share = 0.2
     """Share of the lists that leave seen items out, so that a model with repeats can serve that rule too."""
-    disguised_share: Share = 0.05
+    disguised_share: Share = 0.1
     """Share of the items that pass for new ones in the lists, so that the ranker learns what those are worth."""
 
 
@@ -186,6 +187,7 @@ class Ranker(Section):
         "approval",
         "content_neighbours",
         "affinity",
+        "retriever",
     ]
     """Groups of numeric features."""
     user_fields: list[str] = []
@@ -285,9 +287,13 @@ class Settings(Section):
         if self.ranker.kind == "deepfm":
             ranker["user_fields"] = self.ranker.user_fields or ["user_id"]
             ranker["item_fields"] = self.ranker.item_fields or ["item_id"]
-        implied: dict[str, Any] = {"recall": {"channels": list(dict.fromkeys(channels))}, "ranker": ranker}
-        if self.retriever.dropout is None:
-            implied["retriever"] = {"dropout": _dropout(summary["events"] / max(summary["items"], 1))}
+        recall: dict[str, Any] = {"channels": list(dict.fromkeys(channels))}
+        if not summary["has_dated_items"] and "sizes" not in self.recall.model_fields_set:
+            recall["sizes"] = self.recall.sizes | {"newest": 1}  # It then only keeps lists full.
+        implied = {"recall": recall, "ranker": ranker}
+        usual = _regularisation(summary["events"] / max(summary["items"], 1))
+        implied["retriever"] = {name: usual[name] for name in usual if getattr(self.retriever, name) is None}
+        implied = {section: own for section, own in implied.items() if own}
         return validated(
             Settings, _overlay(values, implied | {"shop": shop, "exclude": exclude, "repeats": repeats})
         )
@@ -337,9 +343,10 @@ def read_config(path: Path) -> dict[str, Any]:
     return config
 
 
-def _dropout(events_per_item: float) -> float:
-    """0.5 up to 20 events an item, and 0.05 from 200 on: with few events, an item's own vector overfits."""
-    return round(0.5 - 0.45 * min(log10(max(events_per_item / 20, 1)), 1), 2)
+def _regularisation(events_per_item: float) -> dict[str, float]:
+    """Strongest up to 20 events an item, whose own vector then overfits, and weakest from 200 on."""
+    density = min(log10(max(events_per_item / 20, 1)), 1)
+    return {"dropout": round(0.5 - 0.45 * density, 2), "weight_decay": round(0.5 * 0.06**density, 2)}
 
 
 def _preset(name: str) -> dict[str, Any]:

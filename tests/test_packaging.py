@@ -104,3 +104,11 @@ def test_an_installed_copy_runs_the_main_job(origin, request, tmp_path):
     rows = json.loads(python(recsys, "recommend", "--user", "1", "-k", "5", "--format", "json"))
     assert [(row["user_id"], row["rank"]) for row in rows] == [("1", rank) for rank in range(1, 6)]
     assert all(row["title"].startswith("Synthetic ") for row in rows)
+
+
+@pytest.mark.parametrize("platform", ["aarch64-apple-darwin", "x86_64-manylinux_2_28"])
+def test_the_dependencies_have_builds_for(platform):
+    extras = [f"--extra={extra}" for extra in ("databases", "mf", "ray", "serve")]
+    target = [f"--python-platform={platform}", "--python-version=3.14", "--only-binary=:all:"]
+    command = [sys.executable, "-m", "uv", "pip", "compile", ROOT / "pyproject.toml", *extras, *target]
+    assert "tensorflow==" in run(*command, env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": "14.0"})

@@ -5,6 +5,14 @@ class RecsysError(Exception):
     """A problem the user can fix. Its message names the cause and the fix."""
 
 
+class OptionError(RecsysError):
+    """A load that other options would let through. `fix` is the likeliest of those."""
+
+    def __init__(self, message: str, /, **fix: object) -> None:
+        super().__init__(message)
+        self.fix = fix
+
+
 class EmptyWarehouseError(RecsysError):
     """No log has been loaded."""
 

@@ -8,7 +8,7 @@ import typer
 
 from recsys import RecsysError
 from recsys.cli.options import ConfigOption, Project
-from recsys.cli.terminal import printable
+from recsys.cli.terminal import printable, show
 
 HIGH_REPEAT_SHARE = 0.2
 COMMA_SEPARATED = re.compile(r"\w+_events|rating_scale|header|ignored_columns|real_ids")
@@ -26,7 +26,7 @@ def build_features(
     source: Annotated[
         Text,
         typer.Argument(
-            help="Events: CSV, TSV, Parquet, JSON Lines, a glob, FILE.duckdb:TABLE, or MovieLens."
+            help="Events: a file, folder or glob, - for stdin, FILE.sqlite:TABLE, or postgresql://HOST/DB#TABLE."
         ),
     ] = None,
     items: Annotated[Text, _option("FILE", "Items, with their titles and attributes.")] = None,
@@ -37,6 +37,7 @@ def build_features(
     replace: Annotated[
         bool, typer.Option("--replace", help="Drop stored events that the source lacks.")
     ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show how it would be read, and store nothing.")] = False,
     keep_catalogue: Annotated[
         bool | None,
         typer.Option(
@@ -48,7 +49,7 @@ def build_features(
     split: Annotated[Text, _option("KIND", "leave-last-out (for MovieLens) or time (otherwise).")] = None,
     user_column: Annotated[Text, _option("NAME", "Column of user ids; '' for only sessions.")] = None,
     item_column: Annotated[Text, _option("NAME", "Column of item ids.")] = None,
-    time_column: Annotated[Text, _option("NAME", "Column of times.")] = None,
+    time_column: Annotated[Text, _option("NAME", "Column of times; '' for the file's order.")] = None,
     rating_column: Annotated[Text, _option("NAME", "Column of ratings; '' for none.")] = None,
     event_column: Annotated[Text, _option("NAME", "Column of event types; '' for none.")] = None,
     event_id_column: Annotated[Text, _option("NAME", "Column of unique event ids; '' for none.")] = None,
@@ -108,8 +109,22 @@ def build_features(
         given["roles"] = dict(pair.rsplit("=", 1) for pair in pairs)
     if event_worth:
         given["event_worth"] = _worths(event_worth)
-    for line in _report(project.build_features(**given), append=append):
+    built = project.build_features(**given)
+    if dry_run:
+        _show_samples(built["samples"])
+    for line in _report(built, append=append, verb="Would store" if dry_run and not append else "Stored"):
         print(printable(line))
+    if dry_run:
+        print("This was a dry run: nothing has changed.")
+
+
+def _show_samples(samples: dict[str, list[dict[str, Any]]]) -> None:
+    import polars as pl
+
+    for name, rows in samples.items():
+        frame = pl.DataFrame(rows).drop("position", "file_number", strict=False)
+        if filled := [column for column in frame if column.count()]:
+            show(pl.DataFrame(filled), f"The first {name}")
 
 
 def _worths(values: list[str]) -> dict[str, str]:
@@ -120,10 +135,10 @@ def _worths(values: list[str]) -> dict[str, str]:
     return dict(WORTH.findall(text))
 
 
-def _report(built: dict[str, Any], *, append: bool) -> Iterator[str]:
-    yield f"Stored {built['events']:,} events of {built['users']:,} users and {built['items']:,} items."
+def _report(built: dict[str, Any], *, append: bool, verb: str) -> Iterator[str]:
+    yield f"{verb} {built['events']:,} events of {built['users']:,} users and {built['items']:,} items."
     yield f"Times: {built['first_at']} to {built['last_at']} UTC. Split: {built['options']['split']}."
-    if built["last_at"].year == 1970:
+    if built["last_at"].year == 1970 and built["options"]["time_column"] != "":
         yield "All times fall in 1970. If they are not Unix seconds, export them as dates and build again."
     if built["columns"]:
         yield "Columns: " + ", ".join(f"{field} = {name}" for field, name in built["columns"].items()) + "."

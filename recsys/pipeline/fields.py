@@ -4,7 +4,8 @@ import polars as pl
 
 from recsys.pipeline.predicates import column_named
 from recsys.warehouse import RecsysError, Session
-from recsys.warehouse.ingest.readers.tables import quoted, select_list
+from recsys.warehouse import quoted
+from recsys.warehouse.ingest.readers.tables import select_list
 
 # A list has these anyway.
 _ALWAYS = ("item_id", "title")

@@ -27,6 +27,7 @@ _CONDITION = ("condition", "is_barred", "attribute")
 class Pools:
     def __init__(self, session: Session) -> None:
         self._session, self._evaluated_at = session, 0.0
+        self.reports_size = True
         self._filters: list[Rules] = []
         self._rows: dict[Rules, tuple[pl.DataFrame, int]] = {}
         self._asked: dict[int, int] = {}
@@ -78,7 +79,7 @@ class Pools:
         self._session.put("moment.conditions", pl.concat(rows))
         self._session.put("moment.pools", pl.DataFrame({"conditions": counts}).with_row_index("pool"))
         self._filters = filters
-        if len(filters) == 1 and filters != [NO_RULES]:
+        if self.reports_size and len(filters) == 1 and filters != [NO_RULES]:
             count = self._session.select("select count(*) from moment.permitted").item()
             log.info("The rules let %s items through", f"{count:,}")
 

@@ -15,7 +15,7 @@ import polars as pl
 from recsys.requests.ids import as_text
 from recsys.warehouse import RecsysError
 from recsys.warehouse.ingest.judging import MAX_ID_LENGTH
-from recsys.warehouse.ingest.readers.tables import Frame, Frames
+from recsys.warehouse.ingest.readers.sources import Frame, Frames
 
 NewRows = Sequence[Mapping[str, Any]] | Frame
 

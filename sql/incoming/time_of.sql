@@ -14,17 +14,6 @@ create or replace macro incoming.time_of(cell, date_order) as (
         when regexp_full_match(cell, '\d{15,17}') then make_timestamp(cell::bigint)
         when regexp_full_match(cell, '\d{18,19}') then make_timestamp(try_cast(cell as bigint) // 1000)
         when regexp_matches(cell, '^\d{4}[-/]\d') then incoming.iso_time_of(cell)
-        when regexp_matches(cell, '^\d\d?[-/.]\d\d?[-/.]\d{4}') and date_order = 'day-first'
-            then incoming.iso_time_of(regexp_replace(cell, '^(\d+)\D(\d+)\D(\d+),?', '\3-\2-\1'))
-        when regexp_matches(cell, '^\d\d?[-/.]\d\d?[-/.]\d{4}') and date_order = 'month-first'
-            then incoming.iso_time_of(regexp_replace(cell, '^(\d+)\D(\d+)\D(\d+),?', '\3-\1-\2'))
-        when regexp_matches(cell, '\d{4}')
-            then try_strptime(
-                    regexp_replace(cell, '[-, ]+', ' ', 'g'),
-                    [
-                        '%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y',
-                        '%d %b %Y %H:%M:%S', '%d %B %Y %H:%M:%S', '%b %d %Y %H:%M:%S', '%B %d %Y %H:%M:%S'
-                    ]
-                )
+        else list_transform([incoming.year_first(cell, date_order)], lambda iso: incoming.iso_time_of(iso))[1]
     end
 );

@@ -35,6 +35,10 @@ def literal(text: str | Path) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
 def parquet_scan(files: Iterable[Path]) -> str:
     """SQL that reads just these files: a `*` in a path is no pattern, and a `k=v` no column."""
     paths = ", ".join(literal(glob.escape(str(file))) for file in files)

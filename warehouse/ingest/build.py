@@ -5,12 +5,15 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace as with_fields
 from typing import Any
 
-from recsys.warehouse import RecsysError, Session, Source, SourceOptions
+from recsys.warehouse import OptionError, RecsysError, Session, Source, SourceOptions
+from recsys.warehouse.engine.connection import records
 from recsys.warehouse.erasure import drop_erased
 from recsys.warehouse.features import rebuild
 from recsys.warehouse.ingest.matching import check_matches
 from recsys.warehouse.ingest.readers.spelling import respell_load
 from recsys.warehouse.ingest.rebuilding import clear
+from recsys.warehouse.ingest.refusals import can_be_repeated, whole_refusal
+from recsys.warehouse.ingest.source_options import NOT_STORED
 from recsys.warehouse.ingest.staging import Staged, settled_genre, stage
 from recsys.warehouse.ingest.stored_log import StoredLog
 from recsys.warehouse.ingest.validation import validate, validate_addition
@@ -22,6 +25,7 @@ from recsys.warehouse.storing import Load, store
 LEFT_OUT = ("filtered", "ignored", "rejected", "total", "erased")
 # An event's place in the log is a 32-bit integer.
 MOST_EVENTS = 2_000_000_000
+SAMPLE_ROWS = 5
 Account = dict[str, Any]
 _PARTS = ("events", "titles", "rejected")
 
@@ -35,31 +39,66 @@ def build_features(
     options: Mapping[str, object] | None = None,
     append: bool = False,
     replace: bool = False,
+    dry_run: bool = False,
 ) -> Account:
     """Store a log, or add to the stored one. Returns `features.summary` with an account of the load."""
     entity_sources = {name: given for name, given in (("item", items), ("user", users)) if given is not None}
     if append and replace:
         raise RecsysError("--append keeps the stored events and --replace drops them. Pass only one.")
+    options = dict(options or {})
+    if append and source is None and not entity_sources and options.keys() <= NOT_STORED:
+        entity_sources = _stored_origins(warehouse)
+        source = entity_sources.pop("event", None)
     if source is None and not (append and (entity_sources or options)):
         raise RecsysError("Name a SOURCE of events, or pass --append with --items, --users or new rules.")
-    chosen = SourceOptions.parse(options or {})
-    with Session() as session:
-        if not append:
-            return _build(warehouse, session, source, entity_sources, chosen, replace=replace)
-        warehouse.require_file()
-        with warehouse.loading():
-            with warehouse.reading(session):
-                load, account = prepare_addition(session, source, entity_sources, chosen)
-            position = post_load(warehouse.inbox, session, load)
-        session.reset("incoming")
-        if holder := warehouse.deliver(session):
-            account["notices"].append(
-                f"This load waits in the inbox until {holder} lets go of the warehouse."
-            )
-        if fault := warehouse.inbox.fault_of(position):
-            raise RecsysError(f"The load does not fit the warehouse, so nothing was stored: {fault}")
+
+    def load(fixes: Mapping[str, object], *, is_trial: bool = True) -> Account:
+        chosen = SourceOptions.parse({**options, **fixes})
+        with Session() as session:
+            if append:
+                return _append(warehouse, session, source, entity_sources, chosen, is_trial=is_trial)
+            target = Warehouse(session.scratch / "trial") if is_trial else warehouse
+            return _build(target, session, source, entity_sources, chosen, replace=replace)
+
+    try:
+        return load({}, is_trial=dry_run)
+    except OptionError as error:
+        if not all(can_be_repeated(own) for own in (source, *entity_sources.values()) if own is not None):
+            raise
+        arguments = {"source": source, **{f"{entity}s": own for entity, own in entity_sources.items()}}
+        modes = {"append": append, "replace": replace, "warehouse": warehouse.folder}
+        raise whole_refusal(error, arguments | modes | options, load) from error
+
+
+def _stored_origins(warehouse: Warehouse) -> dict[str, Source]:
+    with Session() as session, warehouse.reading(session):
+        stored = StoredLog.read(session)
+    return {part: origin["source"] for part, origin in stored.layout.origins.items()} if stored else {}
+
+
+def _append(
+    warehouse: Warehouse,
+    session: Session,
+    source: Source | None,
+    entity_sources: dict[str, Source],
+    chosen: SourceOptions,
+    *,
+    is_trial: bool,
+) -> Account:
+    warehouse.require_file()
+    with warehouse.loading():
         with warehouse.reading(session):
-            return _summary(session) | account
+            load, account = prepare_addition(session, source, entity_sources, chosen)
+            if is_trial:
+                return _summary(session) | account
+        position = post_load(warehouse.inbox, session, load)
+    session.reset("incoming")
+    if holder := warehouse.deliver(session):
+        account["notices"].append(f"This load waits in the inbox until {holder} lets go of the warehouse.")
+    if fault := warehouse.inbox.fault_of(position):
+        raise RecsysError(f"The load does not fit the warehouse, so nothing was stored: {fault}")
+    with warehouse.reading(session):
+        return _summary(session) | account
 
 
 def prepare_addition(
@@ -156,7 +195,12 @@ def _described(session: Session, staged: Staged, continued: StoredLog | None) ->
     tables = {part: f"incoming.{part}" for part in _PARTS if sizes[part]}
     tables |= {f"{file.entity}_{number}": file.table for number, file in enumerate(staged.entity_files)}
     load = Load(tables, _log(staged, genre, continued), list(map(asdict, staged.attributes)), staged.sources)
-    return load, _counts(session, staged, sizes["events"]) | _account(staged, genre)
+    parts = {f"{file.entity}s": file.table for file in staged.entity_files}
+    samples = {
+        name: records(session.db.execute(f"from {table} limit {SAMPLE_ROWS}"))
+        for name, table in ({"events": "incoming.events"} | parts).items()
+    }
+    return load, _counts(session, staged, sizes["events"]) | _account(staged, genre) | {"samples": samples}
 
 
 def _counts(session: Session, staged: Staged, events: int) -> dict[str, int]:

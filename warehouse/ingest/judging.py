@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from recsys.warehouse import RecsysError, Session
+from recsys.warehouse import OptionError, RecsysError, Session
 from recsys.warehouse.ingest.readers.columns import listed, plain
 from recsys.warehouse.ingest.readers.event_types import event_types
 from recsys.warehouse.ingest.readers.events import EventReader
@@ -85,7 +85,8 @@ def judge(
     if totals := rows - sum(counts.values()):
         counts["total"] = totals
     if counts.get("rejected") and not options.reject_invalid:
-        raise RecsysError(_invalid_rows(session, counts["rejected"], missing["id"].unique().sort().to_list()))
+        message = _invalid_rows(session, counts["rejected"], missing["id"].unique().sort().to_list())
+        raise OptionError(message, reject_invalid=True) if counts.get("kept") else RecsysError(message)
     if "title" in reader.columns:
         _stage_titles(session, reader, is_named=bool(options.title_column))
     session.run("load.stage_events")
@@ -124,11 +125,12 @@ def _require_mappings(session: Session, columns: dict[str, str], options: Source
         if len(unknown):
             found = ", ".join(f"{kind[:60]!r} ({rows:,})" for kind, rows, *_ in unknown.iter_rows())
             example = shlex.quote(f"{unknown['event_type'][0][:60]}=0.3")
-            raise RecsysError(
+            raise OptionError(
                 f"The column {columns['event']!r} has event types that are not mapped: {found}. Give each a "
                 f"worth, as in --event-worth {example}: a purchase has 1, a cart 0.5, a view 0.1, an "
                 "impression 0 and a return -1. Or list it in --liked-events, --unliked-events (seen, but not "
-                "liked) or --ignored-events (left out). If it holds no event types, pass --event-column ''."
+                "liked) or --ignored-events (left out). If it holds no event types, pass --event-column ''.",
+                ignored_events=[*options.ignored_events, *unknown["event_type"]],
             )
     elif options.event_column != "" and any(getattr(options, name) for name in (*EVENT_LISTS, "event_worth")):
         raise RecsysError(
@@ -148,9 +150,10 @@ def _with_rating_rule(options: SourceOptions, profile: dict[str, Any], name: str
         if profile["is_binary"]:
             return options.with_defaults(rating_scale=(-1, 1), liked_from=1, low_to=0)
         if profile["share_above_10"] > STRAY_SHARE or highest < 4:
-            raise RecsysError(
+            raise OptionError(
                 f"The ratings of {name} run from {lowest:g} to {highest:g}, which is no usual scale. Pass "
-                "--liked-from with the lowest liked rating, or --rating-column '' if these are not ratings."
+                "--liked-from with the lowest liked rating, or --rating-column '' if these are not ratings.",
+                liked_from=(lowest + highest) / 2,
             )
         scale = (1, 10) if profile["share_above_5"] > STRAY_SHARE else (0.5, 5)
     # A rating is liked from four stars of five and low up to two, or at the same places on another scale.

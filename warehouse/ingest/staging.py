@@ -9,12 +9,13 @@ from recsys.warehouse import RecsysError, Session, SourceOptions
 from recsys.warehouse.datasets.movielens import find_movielens
 from recsys.warehouse.digests import sha256
 from recsys.warehouse.ingest.judging import judge
+from recsys.warehouse.ingest.pulling import after_reading, narrowed, origin_of
 from recsys.warehouse.ingest.readers.columns import GENRE, listed
 from recsys.warehouse.ingest.readers.entities import EntityReader, StagedFile, same_name
 from recsys.warehouse.ingest.readers.event_types import copy_rules
 from recsys.warehouse.ingest.readers.events import FIELDS, EventReader, Layout
 from recsys.warehouse.ingest.readers.roles import Attribute
-from recsys.warehouse.ingest.readers.tables import Source, expand, source_name
+from recsys.warehouse.ingest.readers.sources import Source, as_database, expand, source_name
 from recsys.warehouse.ingest.stored_log import StoredLog
 
 
@@ -67,8 +68,12 @@ def stage(
         movielens.read(session, events, entities, options)
         files += [movielens.folder / name for name in movielens.edition.names]
     elif source is not None:
-        events.read(source)
+        _read_events(session, events, source)
         files += expand(source)
+        if events.worths:
+            reading = reading.over(SourceOptions(event_worth=events.worths))
+        if reading.time_column == "":
+            reading = _in_file_order(session, reading, stored)
     outcomes: dict[str, int] = {}
     if source is not None:
         has_real_dates = stored is not None and stored.has_real_dates
@@ -81,9 +86,11 @@ def stage(
     for entity, entity_source in entity_sources.items():
         entities.read(entity, entity_source)
         files += expand(entity_source)
-    digests = [(Path(source_name(file)).name, _digest(file)) for file in files]
+        if database := as_database(entity_source):
+            events.layout.origins[entity] = origin_of(database)
+    digests = [(str(as_database(file) or Path(source_name(file)).name), _digest(file)) for file in files]
     # MovieLens's time format is not stored, since a later append may write its times in another way.
-    used = reading.model_copy(update={"time_format": options.time_format})
+    used = reading.model_copy(update={"time_format": options.time_format} | entities.chosen)
     return Staged(
         options=used,
         lasting=stored.lasting(used) if stored and files else used,
@@ -97,6 +104,25 @@ def stage(
         outcomes=outcomes,
         notices=events.notices + entities.notices,
     )
+
+
+def _read_events(session: Session, events: EventReader, source: Source) -> None:
+    origins = events.layout.origins
+    if database := as_database(source):
+        events.read(database := narrowed(database, origins.get("event")))
+        origins["event"] = after_reading(session, database, events.columns.get("time"), origins.get("event"))
+    else:
+        events.read(source)
+
+
+def _in_file_order(session: Session, options: SourceOptions, stored: StoredLog | None) -> SourceOptions:
+    if stored and stored.has_real_dates:
+        raise RecsysError("The stored log has times, so these events need theirs too.")
+    if stored and "event" in stored.layout.origins:
+        raise RecsysError("Without times, nothing tells a database's new rows. Build again with --replace.")
+    last = session.select("select epoch(last_at)::bigint from features.totals").item() if stored else 0
+    session.run("load.number_rows", last=last)
+    return options.model_copy(update={"time_format": "seconds"})
 
 
 def settled_genre(staged: Staged) -> str | None:

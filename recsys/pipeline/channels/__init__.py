@@ -52,6 +52,7 @@ CHANNELS = Registry(
     dict.fromkeys(in_folder("channels"), Channel())
     | {
         "retriever": _searching(retriever.space),
+        "new_items": _searching(retriever.newcomers),
         "taste": _searching(taste.space, _fitted("taste_vectors")),
         "similarity": Channel(fits=_fitted("neighbours")),
         "cooccurrence_mf": Channel(fits=_fitted("cooccurrence_neighbours"), libraries=["implicit"]),

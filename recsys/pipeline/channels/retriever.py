@@ -1,5 +1,7 @@
 """The items whose vectors best match the retriever's vector for the request."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -15,7 +17,7 @@ from recsys.warehouse import Session
 # A larger catalogue is summed over evenly spaced items.
 MOST_SUMMED, QUERIES_PER_SUM = 20_000, 128
 CONTENT_TEMPERATURE = 0.1
-_VECTORS = "model.item_vectors"
+_VECTORS, _TERMS = "model.item_vectors", "model.term_vectors"
 
 
 def space(context: Context) -> Space:
@@ -27,8 +29,13 @@ def space(context: Context) -> Space:
         vectors = context.retriever(inputs).reshape(len(answered), settings.dimensions)
         return Vectors(answered, np.column_stack([vectors, np.ones(len(answered), np.float32)]))
 
-    known = session.memo("retriever items", [_VECTORS, *ITEM_KEYS], lambda: _items(session))
+    known = session.memo("retriever items", [_VECTORS, *ITEM_KEYS], lambda: _items(context))
     return Space(session.memo("retriever requests", ["batch.members", "run.catalogue"], requests), known)
+
+
+def newcomers(context: Context) -> Space:
+    """The same requests, and only the items that were not learned. Among all items, few of those would win."""
+    return Space(space(context).requests, _unlearned_items(context))
 
 
 def favoured(context: Context, _: int) -> pl.DataFrame:
@@ -58,13 +65,25 @@ def _softmax(own: Space, pairs: pl.DataFrame, temperature: float) -> pl.DataFram
     return scored.with_columns(score=np.exp(np.minimum(logits - np.concatenate(totals), 0)))
 
 
-def _items(session: Session) -> Vectors:
-    """The vectors that were learned, and for other items those that their attributes and words give."""
-    codes, rows = item_codes(session), session.read(_VECTORS)
-    keys, others = np.flatnonzero(codes >= FIRST_CODE), np.flatnonzero(codes < FIRST_CODE)[1:]
+def _items(context: Context) -> Vectors:
+    session = context.session
+    codes, rows, others = item_codes(session), session.read(_VECTORS), _unlearned_items(context)
+    keys = np.flatnonzero(codes >= FIRST_CODE)
     by_code = np.column_stack([matrix(rows["vector"]) * rows["length"].to_numpy()[:, None], rows["bias"]])
     values = rows_of(by_code, codes[keys] - FIRST_CODE)
-    if len(others) and session.is_mounted("model.term_vectors"):
-        described = vectors_by_terms(session, others)
-        keys, values = np.concatenate([keys, described.keys]), np.vstack([values, described.values])
+    if len(others.keys):
+        keys, values = np.concatenate([keys, others.keys]), np.vstack([values, others.values])
     return Vectors(keys, values, _VECTORS)
+
+
+def _unlearned_items(context: Context) -> Vectors:
+    """Their vectors come from their attributes and words alone."""
+    session, width = context.session, context.settings.retriever.dimensions + 1
+
+    def make() -> Vectors:
+        keys = np.flatnonzero(item_codes(session) < FIRST_CODE)[1:]
+        if not len(keys) or not session.is_mounted(_TERMS):
+            return Vectors(keys[:0], np.zeros((0, width), np.float32), _TERMS)
+        return replace(vectors_by_terms(session, keys), table=_TERMS)
+
+    return session.memo("unlearned items", [_TERMS, *ITEM_KEYS], make)

@@ -1,6 +1,7 @@
 """The ranker's training lists, made by the pipeline that will serve it."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -43,7 +44,19 @@ def training_lists(
 
 
 def _labelled(candidates: Candidates, requests: pl.DataFrame) -> Iterator[Rows]:
-    for _ in candidates.batches(Requests(requests, _RULE_SETS), "Training lists"):
+    """A request whose target is a new item makes a second list, of new items alone, under its negative."""
+    session, candidates.rules.pools.reports_size = candidates.session, False
+    yield from _lists(candidates, Requests(requests, _RULE_SETS))
+    again = requests.join(session.query("fit.new_item_requests"), "request", "semi", maintain_order="left")
+    if len(again) and session.is_mounted("model.term_vectors"):
+        new = session.select("select item_id from run.catalogue where item_code = 1")["item_id"].to_list()
+        terms = [Terms(1, replace(own.rules, allow=new)) for own in _RULE_SETS]
+        for rows in _lists(candidates, Requests(again, terms)):
+            yield replace(rows, pairs=rows.pairs.with_columns(-pl.col("request")))
+
+
+def _lists(candidates: Candidates, requests: Requests) -> Iterator[Rows]:
+    for _ in candidates.batches(requests, "Training lists"):
         rows = candidate_rows(candidates.context)
         labelled = candidates.session.query("fit.labelled_candidates")
         kept = labelled["has_positive"].fill_null(value=False)

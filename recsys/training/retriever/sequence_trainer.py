@@ -21,7 +21,6 @@ TARGET_DECAY = 0.25
 MIN_STEPS_PER_EPOCH = 200
 VALIDATION_BATCHES = 40
 DROPOUT_MASKS = 1024
-MOST_ID_DROPOUT = 0.4
 # `ItemPages` is faster than a whole table once there are this many times more items than a step can use.
 PAGED_FROM = 8
 
@@ -51,8 +50,7 @@ class Trainer:
 
     def __init__(self, all_settings: Settings, shards: Shards, terms: TermBags) -> None:
         self.settings = settings = all_settings.retriever
-        self.terms, dropout = terms, settings.dropout or 0.0
-        self._id_dropout = min(dropout, MOST_ID_DROPOUT)
+        self.terms, self._dropout = terms, settings.dropout or 0.0
         self.random = seed_everything(all_settings.seed)
         self._shards, self._may_stop_early = shards, all_settings.minutes is not None
         self._negatives = min(settings.negatives, shards.items)
@@ -68,11 +66,11 @@ class Trainer:
         self.item_parts = [[weight is table for weight in self._weights].index(True) for table in tables]
         self._averages = Averages(self._weights)
         rate = settings.learning_rate * (samples / settings.batch_size) ** 0.5
-        self._optimizer = keras.optimizers.AdamW(rate, settings.weight_decay, beta_2=0.98, jit_compile=False)
+        self._optimizer = keras.optimizers.AdamW(rate, settings.weight_decay or 0.0, beta_2=0.98, jit_compile=False)
         self._optimizer.build(self._weights)
         # Dropout picks from a fixed stock of masks, since fresh random bits would take a third of each step.
-        kept = self.random.random((DROPOUT_MASKS, settings.dimensions)) >= dropout
-        self._dropout_masks = tf.constant(kept / (1 - dropout), tf.float32)
+        kept = self.random.random((DROPOUT_MASKS, settings.dimensions)) >= self._dropout
+        self._dropout_masks = tf.constant(kept / (1 - self._dropout), tf.float32)
         self._pages = ItemPages(tables, self._optimizer, self._averages, shards.items) if is_paged else None
         if self._pages:
             vectors = self.random.standard_normal(
@@ -107,7 +105,7 @@ class Trainer:
             steps = self._steps(self.random.permutation(chunks))
             for batch, rows in self._batches(stream, steps, targets, self.random, description):
                 # Now and then an item must do without its id, as a new one will.
-                batch["keeps_id"][rows] = self.random.random(len(rows)) >= self._id_dropout * self.terms.has_any
+                batch["keeps_id"][rows] = self.random.random(len(rows)) >= self._dropout * self.terms.has_any
                 horizon, taken = len(steps) * len(self._shards), next(self._steps_taken)
                 # A time budget can end training at any step, so the average must soon forget the start.
                 memory = memory_for(min(horizon, taken) if self._may_stop_early else horizon)

@@ -12,7 +12,7 @@ from recsys.models.terms import bags, item_words
 from recsys.warehouse import Session
 
 LEAST_ITEMS, MOST_WORDS = 3, 30_000
-RATE = 0.03
+RATE = 0.07
 
 
 @dataclass(frozen=True)

@@ -44,11 +44,8 @@ def test_a_paged_table_follows_the_dense_one():
             averages.update(tf.constant(0.5))
 
         for codes in steps:
-            step(
-                pages.turn_to(dict.fromkeys(("items", "following", "negatives"), codes))["items"]
-                if is_paged
-                else codes
-            )
+            batch = dict.fromkeys(("items", "following", "negatives"), codes)
+            step(pages.turn_to(batch, np.unique([0, 1, *codes]))["items"] if is_paged else codes)
             if is_paged:
                 pages.keep_step(0.5)
         return np.column_stack(pages.averages() if is_paged else averages.values())

@@ -7,7 +7,8 @@ import polars as pl
 
 from recsys.warehouse import RecsysError, Session, SourceOptions
 from recsys.warehouse.ingest.readers.columns import Field
-from recsys.warehouse.ingest.readers.tables import Source, copy_as_text, expand, opened
+from recsys.warehouse.ingest.readers.sources import Source, expand
+from recsys.warehouse.ingest.readers.tables import copy_as_text, opened
 from recsys.warehouse.ingest.readers.times import SPELLINGS, date_order
 
 _CHECKED = ("request_id", "user_id", "item_id", "rating_text", "time_text")

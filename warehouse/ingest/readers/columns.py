@@ -4,12 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from recsys.warehouse import RecsysError
+from recsys.warehouse import OptionError, RecsysError
+
+# RecBole writes a type after each name.
+TYPED_NAME = re.compile(r"(.+):((?:token|float)(?:_seq)?)")
 
 
 def plain(name: str) -> str:
     """`User ID`, `userId` and `user_id` are all `userid`."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", (found[1] if (found := TYPED_NAME.fullmatch(name)) else name).casefold())
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,8 @@ class Field:
         found = self.matches(columns, named)
         if len(found) > 1:
             fix = f"Choose one with {self.flag}." if self.flag else "Rename all but one."
-            raise RecsysError(f"{source} has several possible {self.label} columns: {listed(found)}. {fix}")
+            message = f"{source} has several possible {self.label} columns: {listed(found)}. {fix}"
+            raise OptionError(message, **self.naming(found[0]))
         if named and not found:
             raise self.missing(source, columns, named)
         return found[0] if found else None
@@ -43,13 +47,19 @@ class Field:
             return found
         raise self.missing(source, columns)
 
-    def missing(self, source: str, columns: Sequence[str], named: str | None = None) -> RecsysError:
+    def missing(
+        self, source: str, columns: Sequence[str], named: str | None = None, likeliest: str | None = None
+    ) -> RecsysError:
         what = f"column {named!r}" if named else f"{self.label} column that is known by name"
         fix = f"Name the {self.label} column with {self.flag}" if self.flag else f"Call it {self.label}_id"
-        return RecsysError(
-            f"{source} has no {what}. Its columns are {listed(columns)}. "
-            f"{fix}, or add a header row if these are values."
-        )
+        message = f"{source} has no {what}. Its columns are {listed(columns)}. {fix}."
+        return OptionError(message, **self.naming(likeliest))
+
+    def naming(self, column: str | None) -> dict[str, str]:
+        """The option that names this field's column."""
+        if column is None or not self.flag:
+            return {}
+        return {self.flag.split()[0].removeprefix("--").replace("-", "_"): column}
 
 
 def listed(values: Sequence[object], most: int = 20) -> str:
@@ -63,12 +73,12 @@ _ORDERS = ("order", "invoice", "transaction", "basket", "receipt", "purchase")
 
 USER: Field = Field("user", ("userid", f"({_USERS})id|uid", _USERS, "username"), "--user-column")
 ITEM: Field = Field(
-    "item", ("itemid", f"({_ITEMS})id|iid", "stockcode|sku|asin|isbn", _ITEMS), "--item-column"
+    "item", ("itemid", f"({_ITEMS})id|iid", "stockcode|sku|asin|isbn", _ITEMS, "parentasin|handle|(variant|lineitem)sku"), "--item-column"
 )
 TIME = Field(
     "time",
     (
-        "timestamp",
+        "timestamp|unixreviewtime",
         f"time|date|datetime|ts|unixtime|timestamp(ms|utc)|({_ACTS})(at|date|time|datetime|timestamp|ts)",
     ),
     "--time-column",
@@ -112,7 +122,7 @@ VALUE = Field(
 _TITLES = ("title", f"({_ITEMS})(title|name)|headline")
 LOGGED_TITLE = Field("title", (*_TITLES, f"({_ITEMS})?description"), "--title-column")
 TITLE = Field("title", (*_TITLES, "name"), "--title-column")
-GENRE = Field("genre", ("genres?", "category|categories", "tags"), "--genre-column")
+GENRE = Field("genre", ("genres?", "category|categories", "tags", "class"), "--genre-column")
 AVAILABLE_FROM: Field = Field("available_from", ("availablefrom",))
 AVAILABLE_UNTIL: Field = Field("available_until", ("available(until|to)",))
 REQUEST_ID = Field("request", ("requestid",))

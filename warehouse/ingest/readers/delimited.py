@@ -13,7 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from recsys.warehouse import RecsysError, Session, SourceOptions, literal
+from recsys.warehouse import OptionError, RecsysError, Session, SourceOptions, literal
 from recsys.warehouse.ingest.readers.quoting import MAX_LINE_BYTES, Dialect, QuoteError, Record, RowShape
 from recsys.warehouse.ingest.readers.streams import blocks, copy_path, duckdb_decodes, file_literal, open_text
 
@@ -34,9 +34,10 @@ def delimited_scan(session: Session, path: Path, options: SourceOptions, score: 
     with open_text(path, options.encoding) as text:
         lines = list(islice(iter(lambda: text.readline(MAX_LINE_BYTES), ""), SAMPLE_LINES))
     if zeros := [number for number, line in enumerate(lines[:HEADER_WITHIN_LINES], 1) if "\0" in line]:
-        raise RecsysError(
+        raise OptionError(
             f"Line {zeros[0]} of {path} holds a zero byte. Remove it or, if the file is UTF-16, "
-            "save it as UTF-8 or pass --encoding utf-16 to build-features."
+            "save it as UTF-8 or pass --encoding utf-16 to build-features.",
+            encoding="utf-16",
         )
     header, above, delimiter = _header(path, lines, options, score)
     names = [re.sub(r"\s*\n\s*", " ", cell.strip()) or f"column{n}" for n, cell in enumerate(header.cells, 1)]
@@ -214,8 +215,9 @@ class _Body:
         return record
 
     def _refusal(self, error: QuoteError) -> RecsysError:
-        return RecsysError(
+        return OptionError(
             f"Line {self._number:,} of {self.path} {error}: {self._line.strip()[:100]!r}. Correct it or, for "
             "build-features, pass --quote none if quotes are ordinary text, --quote backslash if they are "
-            'written \\", or --quote double if a field really holds lines that look like rows.'
+            'written \\", or --quote double if a field really holds lines that look like rows.',
+            quote="none",
         )

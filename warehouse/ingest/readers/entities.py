@@ -4,19 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from recsys.warehouse import RecsysError, Session, SourceOptions, literal
+from recsys.warehouse import RecsysError, Session, SourceOptions, literal, quoted
 from recsys.warehouse.ingest.readers import columns as known
 from recsys.warehouse.ingest.readers.decimals import decimal_mark, marks_in
-from recsys.warehouse.ingest.readers.roles import Attribute, infer_role, infer_separator, na_is_missing
-from recsys.warehouse.ingest.readers.tables import (
-    Source,
-    Table,
-    copy_as_text,
-    expand,
-    opened,
-    quoted,
-    select_list,
-)
+from recsys.warehouse.ingest.readers.exports import Export, export_of
+from recsys.warehouse.ingest.readers.nested import flattened
+from recsys.warehouse.ingest.readers.roles import Attribute, infer_role, infer_separator, most_odd_cells, na_is_missing
+from recsys.warehouse.ingest.readers.sources import Frames, Source, expand
+from recsys.warehouse.ingest.readers.tables import Table, copy_as_text, opened, select_list
 from recsys.warehouse.ingest.readers.times import SPELLINGS, date_order
 
 MAX_VALUES = 100
@@ -45,15 +40,26 @@ class EntityReader:
         self.attributes = {_key(a.entity, a.attribute): a for a in stored}
         self.staged: list[StagedFile] = []
         self.notices: list[str] = []
+        # Options for the id columns that were chosen by their values, so that later files follow them.
+        self.chosen: dict[str, str] = {}
+        self._is_live = False
 
     def read(self, entity: str, source: Source) -> None:
         def score(row: Sequence[str]) -> int:
             field, named = self._id_field(entity, row)
             return len(field.matches(row, named)[:1])
 
+        self._is_live = isinstance(source, Frames)
+        paths = [getattr(self._options, f"{entity}s_id_column") or "", self._options.title_column or ""]
         for part in expand(source):
-            with opened(self._session, part, self._options, score) as table:
-                self.add(entity, table)
+            with opened(self._session, part, self._options, score) as nested:
+                is_item_file = entity == "item" and not self._is_live
+                export = export_of("items", nested.columns) if is_item_file else Export()
+                table = export.with_columns(flattened(nested, paths)[0])
+                self._choose_id(entity, table)
+                table = export.by_product(table, self._fixed_columns(entity, table)[f"{entity}_id"])
+                roles = export.options.get("roles", {}).items()
+                self.add(entity, table, {c: role for c in table.columns for n, role in roles if same_name(c, n)})
 
     def add(self, entity: str, table: Table, roles: dict[str, str] | None = None) -> None:
         """Stage `incoming.source`. `roles` are those that its format fixes."""
@@ -116,6 +122,22 @@ class EntityReader:
                 f"{'a total' if is_sum else 'a placeholder'} in place of the {entity}'s id: {labels}."
             )
 
+    def _choose_id(self, entity: str, table: Table) -> None:
+        """Of several columns that could be the id, take the best named of those that match the log."""
+        field, option = id_field(entity), f"{entity}s_id_column"
+        candidates = [column for column in table.columns if field.matches([column])]
+        if len(candidates) < 2 or getattr(self._options, option) or self._is_live:
+            return
+        cells = select_list({column: table.text(column) for column in candidates})
+        self._session.define("incoming.cells", f"select {cells} from incoming.source")
+        matching = self._session.query("load.matching_columns", entity=entity)["name"].to_list()
+        usual = field.matches(candidates, self._id_field(entity, table.columns)[1])
+        best = [column for column in usual if column in matching] or field.matches(matching)
+        if len(best) == 1 and best != usual:
+            self.chosen[option] = best[0]
+            self._options = self._options.model_copy(update=self.chosen)
+            self.notices.append(f"The {entity} ids of {table.name} are in {best[0]!r}, which matches the log.")
+
     def _id_field(self, entity: str, columns: Sequence[str]) -> tuple[known.Field, str | None]:
         field = id_field(entity)
         in_log = getattr(self._options, f"{entity}_column")
@@ -163,7 +185,16 @@ class EntityReader:
             )
         number = f"incoming.number_in({cell}, {literal(mark or '.')})"
         unreadable = f"{number} is null and not incoming.is_placeholder({cell})"
-        self._refuse(table, name, unreadable, f"is not a plain number. {_other_role(name)}")
+        counts = f"select count({number}), count({cell}) filter (where {unreadable}) from incoming.cells"
+        numbers, odd = self._session.relation(counts).fetchall()[0]
+        # A live call can be corrected at once, and has nobody to read a notice.
+        if odd > most_odd_cells(numbers) or (odd and self._is_live):
+            self._refuse(table, name, unreadable, f"is not a plain number. {_other_role(name)}")
+        elif odd:
+            self.notices.append(
+                f"{name!r} has no number in {odd:,} {'row' if odd == 1 else 'rows'} of {table.name}, such as "
+                f"{known.listed(self._example(name, unreadable) or ())}. That counts as missing."
+            )
         has_fractions = self._example(name, f"{number} % 1 != 0 or abs({number}) > 1e18")
         return number if has_fractions else f"{number}::bigint"
 

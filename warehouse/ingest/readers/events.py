@@ -5,11 +5,16 @@ from dataclasses import dataclass, field as default, replace
 
 import duckdb
 
-from recsys.warehouse import RecsysError, Session, SourceOptions
+from recsys.warehouse import OptionError, RecsysError, Session, SourceOptions, quoted
+from recsys.warehouse.ingest.pulling import Origin
 from recsys.warehouse.ingest.readers import columns as known
 from recsys.warehouse.ingest.readers.event_types import event_types
 from recsys.warehouse.ingest.readers.feedback import refuse_unread_feedback
-from recsys.warehouse.ingest.readers.tables import Source, Table, expand, opened, quoted, select_list
+from recsys.warehouse.ingest.readers.exports import export_of
+from recsys.warehouse.ingest.readers.guesses import missing_column
+from recsys.warehouse.ingest.readers.nested import flattened
+from recsys.warehouse.ingest.readers.sources import Source, expand
+from recsys.warehouse.ingest.readers.tables import Table, opened, select_list
 
 # The fields of an event. The option that names a field's column is its key with `_column` added.
 FIELDS = {
@@ -39,6 +44,8 @@ class Layout:
     # For each field, the names that it was read from, earliest first.
     read: dict[str, list[str]] = default(default_factory=dict)
     passed_over: list[str] = default(default_factory=list)
+    # The databases that the log's "event", "item" and "user" rows came from.
+    origins: dict[str, Origin] = default(default_factory=dict)
 
     def learn(self, found: Mapping[str, str], unused: Sequence[str] = ()) -> None:
         for name, column in found.items():
@@ -58,20 +65,24 @@ class EventReader:
 
     def __init__(self, session: Session, options: SourceOptions, layout: Layout, *, has_items: bool) -> None:
         self._session = session
-        self._options = options
+        # `_options` are those for the file at hand: the given ones, over those that its layout implies.
+        self._given = self._options = options
         self._has_items = has_items
         self.layout = layout
         self.files: list[str] = []
         self.columns: dict[str, str] = {}
         self.unused: dict[str, None] = {}
         self.notices: list[str] = []
+        self.worths: dict[str, float] = {}
 
     def read(self, source: Source) -> None:
         for part in expand(source):
+            self._options = self._given
             with opened(self._session, part, self._options, self._score) as table:
                 self.add(table)
 
     def add(self, table: Table) -> None:
+        table = self._understood(table)
         found = self._recognise(table)
         cells = self._cells(table, found)
         if "user" not in found:
@@ -105,6 +116,40 @@ class EventReader:
         self.unused |= dict.fromkeys(unused)
         self.layout.learn({name: column for name, column in found.items() if name != "title"}, unused)
 
+    def _understood(self, table: Table) -> Table:
+        """The table with its nested columns opened. This settles the options for it."""
+        export, given = export_of("events", table.columns), self._given
+        remembered = {f"{name}_column" for name in self.layout.read}
+        implied = {option: value for option, value in export.options.items() if option not in remembered}
+        stated = SourceOptions.parse(given.model_dump(exclude_unset=True, exclude_none=True))
+        self._options = stated.over(SourceOptions.parse(implied))
+        if export.name and (notice := f"Recognised the layout of {export.name}.") not in self.notices:
+            self.notices.append(notice)
+        self.worths |= export.options.get("event_worth", {})
+        named = [column for name in FIELDS if (column := self._named(name))]
+        paths = [*export.paths, *named, *(column for own in self.layout.read.values() for column in own)]
+        top = table.columns
+        table, lists = flattened(table, paths)
+        members, table = [column for column in table.columns if column not in top], export.with_columns(table)
+        changes = self._beside_paths(members, table.columns)
+        if lists and self._wanted("event_id", table.columns) is None:
+            changes.setdefault("event_id_column", "")  # The elements of a list would share one id.
+        if given.filter and "filter" in implied:
+            changes["filter"] = f"({given.filter}\n) and ({implied['filter']})"
+        self._options = self._options.model_copy(update=changes)
+        return table
+
+    def _beside_paths(self, members: list[str], columns: list[str]) -> dict[str, str]:
+        """Options for the fields that only a member of an opened object has the name of, as `events.ts`."""
+        ends = [member.rpartition(".")[2] for member in members]
+        found = {}
+        for name, field in FIELDS.items():
+            if self._wanted(name, columns) is None and not field.matches(columns):
+                matches = field.matches(ends)
+                if len(matches) == 1:
+                    found[f"{name}_column"] = members[ends.index(matches[0])]
+        return found
+
     def _cells(self, table: Table, found: dict[str, str]) -> dict[str, str]:
         """An expression for each field. An extra one that cannot be read is dropped from `found`."""
         cells = {}
@@ -115,7 +160,7 @@ class EventReader:
                 if name in REQUIRED or (name == "session" and "user" not in found):
                     raise
                 if name not in EXTRAS or self._named(name):
-                    raise RecsysError(f"{error} Or pass {FIELDS[name].flag} ''.") from error
+                    raise OptionError(f"{error} Or pass {FIELDS[name].flag} ''.", **FIELDS[name].naming("")) from error
                 self.notices.append(f"No {name} is read. {error}")
                 del found[name]
         return cells
@@ -126,9 +171,11 @@ class EventReader:
             raise known.USER.missing(table.name, table.columns)
         if self._named("user") == "":
             return
-        if "user" in self.layout.read or known.USER_KEY.matches(table.columns):
+        keys = [key for key in known.USER_KEY.matches(table.columns) if key != found["session"]]
+        if "user" in self.layout.read or keys:
             error = known.USER.missing(table.name, table.columns)
-            raise RecsysError(f"{error} To keep its events under their sessions, pass --user-column ''.")
+            message = f"{error} To keep its events under their sessions, pass --user-column ''."
+            raise OptionError(message, user_column=next(iter(keys), ""))
         self.notices.append(
             f"{table.name} has no user column, so its events are kept under their sessions. "
             "If it has one, name it with --user-column."
@@ -176,7 +223,14 @@ class EventReader:
             if name not in REQUIRED:
                 field = replace(field, flag=f"{field.flag} NAME ('' for none)")
             is_required = name in REQUIRED and not (name == "user" and has_sessions)
-            column = (field.require if is_required else field.find)(table.name, free, named)
+            if name in REQUIRED and (named or is_required) and not field.matches(free, named):
+                if (name, named) == ("time", ""):
+                    continue
+                taken = [*found.values(), *(c for other in FIELDS.values() for c in other.matches(free))]
+                raise missing_column(table, field, named, taken)
+            if named and not field.matches(free, named):
+                raise field.missing(table.name, table.columns, named)
+            column = field.find(table.name, free, named)
             if column and not named and known.plain(column) in self.layout.passed_over:
                 if name == "title":
                     continue

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from recsys.warehouse import RecsysError, Session
+from recsys.warehouse import OptionError, Session
 from recsys.warehouse.ingest.readers.columns import listed, plain
 
 # A column with more values than this holds names or free text.
@@ -55,17 +55,20 @@ def refuse_unread_feedback(
     for column, found in profiles.iter_rows():
         kinds = {value["kind"]: value["example"] for value in found}
         name, as_events = plain(column), f"--event-column {column!r} and list its values in --liked-events"
+        option = {"event_column": column}
         if telling := _undoings(name, kinds):
-            fix = "Leave those rows out with --filter"
+            fix, option = "Leave those rows out with --filter", {}
             if "(" in kinds.get("-2", ""):
                 fix += f""", as in "{column} not like '%(%'\""""
             # Dates and amounts are no event types.
             if "event" not in fields and not re.fullmatch(f"{_UNDONE_NAMES}|{_AMOUNT_NAMES}", name):
                 fix = f"Pass {as_events} and --unliked-events, or leave those rows out with --filter"
+                option = {"event_column": column}
         elif "rating" in fields:
             continue
         elif telling := _verdicts(name, kinds):
             are_numbers = set(kinds) <= _NUMBERS
+            option = {"rating_column": column} if are_numbers else option
             fix = (
                 f"Pass --rating-column {column!r}"
                 if are_numbers
@@ -75,10 +78,11 @@ def refuse_unread_feedback(
             fix = f"Pass {as_events}, --unliked-events or --ignored-events"
         else:
             continue
-        raise RecsysError(
+        raise OptionError(
             f"The column {column!r} of {source} looks like feedback, with values such as "
             f"{listed([kinds[kind] for kind in telling], 5)}, yet these rows would count as likes. {fix}. "
-            f"If it says nothing about liking, pass --ignored-columns {column!r}."
+            f"If it says nothing about liking, pass --ignored-columns {column!r}.",
+            **option,
         )
 
 

@@ -5,7 +5,7 @@ import polars as pl
 from recsys.warehouse import RecsysError, Session
 from recsys.warehouse.ingest.readers.cells import checked, read_cells, without_faults
 from recsys.warehouse.ingest.readers.columns import AS_OF, ITEM, USER, Field
-from recsys.warehouse.ingest.readers.tables import Source, source_name
+from recsys.warehouse.ingest.readers.sources import Source, source_name
 from recsys.warehouse.ingest.readers.times import SPELLINGS
 
 _IDS = {"user_id": USER, "item_id": ITEM}

@@ -9,6 +9,7 @@ from recsys.warehouse.ingest.readers.columns import plain
 MAX_CATEGORY_LENGTH = 40
 # Fewer values than this can all differ by chance, so that does not make them ids.
 ENOUGH_VALUES = 10
+FEWEST_NUMBERS = 3
 _TEXT_NAMES = r".*(description|text|plot|summary|overview|abstract|synopsis|body|bio|title)"
 _LIST_NAMES = r"genres|tags|categories|keywords|topics|labels|interests"
 _PLACE_NAMES = r"country|nation|region|continent|market|territory|area|zone|geo|location|iso"
@@ -30,18 +31,27 @@ def infer_role(name: str, profile: dict[str, Any]) -> str:
         return "vector" if profile["vectors"] == values and profile["has_fractions"] else "multi"
     if re.search(_ID_WORDS, name) or re.fullmatch(r"column\d+|unnamed\d+|index", plain(name)):
         return "category" if distinct_share <= 0.5 else "id"
-    if re.fullmatch(_TEXT_NAMES, plain(name)):
+    if is_text_name(name):
         return "text"
     if re.fullmatch(_LIST_NAMES, plain(name)):
         return "multi"
-    # A column of mostly numbers is one of numbers, so that its few unreadable values are reported.
-    if profile["numbers"] > 0.8 * (values - profile["placeholders"]) and not profile["has_leading_zeros"]:
+    odd_cells = values - profile["placeholders"] - profile["numbers"]
+    if profile["numbers"] and odd_cells <= most_odd_cells(profile["numbers"]) and not profile["has_leading_zeros"]:
         return "number"
     if profile["piped"] >= 0.05 * values and profile["part_length"] <= MAX_CATEGORY_LENGTH:
         return "multi"
     if profile["part_length"] > MAX_CATEGORY_LENGTH or (values >= ENOUGH_VALUES and distinct_share > 0.8):
         return "text" if profile["spaced"] > values / 2 or not profile["is_ascii"] else "id"
     return "category"
+
+
+def is_text_name(name: str) -> bool:
+    return bool(re.fullmatch(_TEXT_NAMES, plain(name)))
+
+
+def most_odd_cells(numbers: int) -> int:
+    """How many other cells may stand among so many numbers, and count as missing."""
+    return max(numbers // 4, numbers >= FEWEST_NUMBERS)
 
 
 def na_is_missing(name: str, profile: dict[str, Any]) -> bool:

@@ -9,7 +9,8 @@ from typing import TextIO
 
 from recsys.warehouse import RecsysError, Session, literal
 
-COMPRESSIONS = (".gz", ".zst", ".bz2", ".lz4")
+_CODECS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2", ".lz4": "lz4"}
+COMPRESSIONS = tuple(_CODECS)
 BLOCK_CHARACTERS = 1 << 22
 
 
@@ -24,7 +25,7 @@ def open_text(path: Path, encoding: str) -> io.TextIOWrapper:
 
     try:
         codec = "utf-8-sig" if encoding == "utf-8" else encoding
-        return io.TextIOWrapper(pa.input_stream(str(path)), codec, newline="")
+        return io.TextIOWrapper(pa.input_stream(str(path), _CODECS.get(path.suffix.lower())), codec, newline="")
     except LookupError as error:
         raise RecsysError(f"There is no encoding {encoding!r}. Try --encoding cp1252 or utf-16.") from error
 
@@ -36,7 +37,7 @@ def blocks(text: TextIO) -> Iterator[str]:
 
 
 def duckdb_decodes(path: Path, encoding: str) -> bool:
-    return encoding == "utf-8" and path.suffix not in (".bz2", ".lz4")
+    return encoding == "utf-8" and (path.suffix in (".gz", ".zst") or path.suffix.lower() not in COMPRESSIONS)
 
 
 def copy_path(session: Session) -> Path:
@@ -46,7 +47,7 @@ def copy_path(session: Session) -> Path:
 
 def readable_copy(session: Session, path: Path, encoding: str) -> Path:
     """The file as plain UTF-8."""
-    if encoding == "utf-8" and path.suffix not in COMPRESSIONS:
+    if encoding == "utf-8" and path.suffix.lower() not in COMPRESSIONS:
         return path
     copy = copy_path(session)
     with open_text(path, encoding) as text, copy.open("w", encoding="utf-8", newline="") as target:

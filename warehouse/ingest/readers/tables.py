@@ -1,46 +1,24 @@
-"""Opens a file, a glob, a table of a DuckDB file or a data frame as the view `incoming.source`."""
+"""Opens one part of a source as the view `incoming.source`."""
 
-import glob
 import math
-import os
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from types import SimpleNamespace
-from typing import Any, Protocol
 
 import duckdb
-import polars as pl
 
-from recsys.warehouse import RecsysError, Session, SourceOptions, literal
-from recsys.warehouse.ingest.readers.columns import listed
-from recsys.warehouse.ingest.readers.delimited import HeaderScore, delimited_scan
-from recsys.warehouse.ingest.readers.streams import COMPRESSIONS, file_literal, readable_copy
+from recsys.warehouse import OptionError, RecsysError, Session, SourceOptions, literal, quoted
+from recsys.warehouse.ingest.readers.columns import TIME, TITLE, TYPED_NAME, listed, plain
+from recsys.warehouse.ingest.readers.delimited import HeaderScore
+from recsys.warehouse.ingest.readers.formats import scan
+from recsys.warehouse.ingest.readers.roles import is_text_name
+from recsys.warehouse.ingest.readers.sources import Partition, Source, source_name
+from recsys.warehouse.ingest.readers.streams import COMPRESSIONS
 
-
-class Frame(Protocol):
-    """A Polars, pandas or Arrow table."""
-
-    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
-
-
-class Frames(tuple[Frame, ...]):
-    """Tables that are read one after another, like the files of a glob."""
-
-
-Source = str | os.PathLike[str] | Frame | Frames
-
-_DATABASE = re.compile(r"(.+\.(?:duckdb|ddb|db))(?::([^/\\]+))?", re.IGNORECASE)
-_UNREADABLE = (".xlsx", ".xls", ".ods", ".zip", ".xz", ".tar", ".7z")
 _NESTED = re.compile(r"(STRUCT|MAP)\(.*|.*\]", re.DOTALL)
 # A float of this size or more cannot hold every whole number, so such an id may have been rounded.
 _EXACT_BELOW = {"FLOAT": 2.0**24, "DOUBLE": 2.0**53, "DECIMAL": math.inf}
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 @dataclass(frozen=True)
@@ -50,10 +28,19 @@ class Table:
     name: str
     types: dict[str, str]
     session: Session
+    rows: str
+    """The SQL behind the view."""
 
     @property
     def columns(self) -> list[str]:
         return list(self.types)
+
+    def selecting(self, columns: Mapping[str, str], clause: str = "") -> Table:
+        """Let the view show these expressions instead."""
+        return show(self.session, self.name, f"(select {select_list(columns)} from {self.rows} {clause})")
+
+    def adding(self, columns: Mapping[str, str]) -> Table:
+        return self.selecting({name: quoted(name) for name in self.columns} | dict(columns)) if columns else self
 
     def text(self, column: str | None) -> str:
         """An expression for a column as trimmed text, null when empty or absent."""
@@ -80,7 +67,7 @@ class Table:
         if "nested" in found:
             raise RecsysError(
                 f"{self.name} has a list or an object as an id in {column!r}: {listed([found['nested']])}. "
-                "Flatten the data, so that each row holds one plain id."
+                f"Name the id inside it by a dotted path, such as {column}.id, or give each id its own row."
             )
         if "rounded" in found:
             raise RecsysError(
@@ -97,28 +84,6 @@ class Table:
         return f"coalesce({', '.join(map(self.text, self.columns))})"
 
 
-def source_name(source: Source) -> str:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else "the data frame"
-
-
-def expand(source: Source) -> list[Source]:
-    """The files that a glob matches, in name order, or else the one source."""
-    if not isinstance(source, str | os.PathLike):
-        return list(source) if isinstance(source, Frames) else [source]
-    path = Path(source).expanduser()
-    if path.is_dir():
-        raise RecsysError(f"{path} is a folder, and not MovieLens. Name a file, or a glob: '{path}/*.csv'.")
-    database = _DATABASE.fullmatch(str(path))
-    if path.is_file() or (database and Path(database[1]).is_file()):
-        return [path]
-    if path.exists():
-        raise RecsysError(f"{path} is a pipe or device, which cannot be read twice. Save it as a file.")
-    matches = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207 (may be absolute)
-    if files := [match for match in matches if match.is_file()]:
-        return list(files)
-    raise RecsysError(f"There is no file {path}. Check the path.")
-
-
 @contextmanager
 def explained(name: str) -> Iterator[None]:
     """Turn the errors of reading a source into messages."""
@@ -126,11 +91,12 @@ def explained(name: str) -> Iterator[None]:
         yield
     except (duckdb.Error, UnicodeError, OSError) as error:
         if isinstance(error, UnicodeError) or "Invalid unicode" in str(error):
-            raise RecsysError(
+            raise OptionError(
                 f"{name} is not text in the expected encoding. Save it as UTF-8 or, for build-features, "
-                "name its encoding, as in --encoding cp1252 or --encoding utf-16."
+                "name its encoding, as in --encoding cp1252 or --encoding utf-16.",
+                encoding="cp1252",
             ) from error
-        if isinstance(error, OSError) and error.errno is None and name.endswith(COMPRESSIONS):
+        if isinstance(error, OSError) and error.errno is None and name.lower().endswith(COMPRESSIONS):
             raise RecsysError(
                 f"{name} is cut short or damaged ({str(error).strip('. ')}). Fetch or compress it again."
             ) from error
@@ -148,15 +114,18 @@ def opened(session: Session, source: Source, options: SourceOptions, score: Head
     name = source_name(source)
     with explained(name):
         try:
-            yield show(session, name, _scan(session, source, options, score))
+            table = show(session, name, scan(session, source, options, score))
+            if any(map(TYPED_NAME.fullmatch, table.columns)):
+                table = table.selecting(_typed_columns(table))
+            yield table.adding(_partition_columns(table, source) if isinstance(source, Partition) else {})
         finally:
             session.db.execute("detach database if exists source_database")
 
 
-def show(session: Session, name: str, scan: str) -> Table:
-    session.define("incoming.source", f"from {scan}", kind="view")
-    rows = session.relation("from incoming.source")
-    return Table(name, dict(zip(rows.columns, map(str, rows.types), strict=True)), session)
+def show(session: Session, name: str, rows: str) -> Table:
+    session.define("incoming.source", f"from {rows}", kind="view")
+    shown = session.relation("from incoming.source")
+    return Table(name, dict(zip(shown.columns, map(str, shown.types), strict=True)), session, rows)
 
 
 def select_list(expressions: Mapping[str, str]) -> str:
@@ -179,44 +148,23 @@ def copy_as_text(
     session.define("incoming.cells", f"select {cells} from ({filled})")
 
 
-def _scan(session: Session, source: Source, options: SourceOptions, score: HeaderScore) -> str:
-    if not isinstance(source, str | os.PathLike):
-        if not hasattr(source, "__arrow_c_stream__"):
-            raise RecsysError(f"Cannot read a {type(source).__name__}. Pass a path or a data frame.")
-        # DuckDB would need PyArrow for a Polars frame, but reads its bare stream by itself.
-        stream = SimpleNamespace(__arrow_c_stream__=source.__arrow_c_stream__)
-        session.db.register("source_frame", stream if isinstance(source, pl.DataFrame) else source)
-        return "source_frame"
-    path = Path(source)
-    if database := _DATABASE.fullmatch(str(path)):
-        return _database_table(session, database[1], database[2])
-    suffix = (path.with_suffix("") if path.suffix in COMPRESSIONS else path).suffix.lower()
-    if suffix in _UNREADABLE:
-        raise RecsysError(f"Cannot read {suffix} files such as {path}. Unpack it, or save it as CSV.")
-    if suffix in (".parquet", ".pq"):
-        return f"read_parquet({file_literal(path)}, hive_partitioning = false)"
-    if suffix in (".jsonl", ".ndjson", ".json"):
-        file = file_literal(readable_copy(session, path, options.encoding))
-        # Every value is read as text, since DuckDB would rewrite ids that look like dates or UUIDs.
-        scan = f"read_json({file}, hive_partitioning = false"
-        keys = session.db.sql(f"from {scan}, sample_size = -1, maximum_depth = 1)").columns
-        columns = ", ".join(f"{literal(key)}: 'varchar'" for key in keys)
-        return f"{scan}, columns = {{{columns}}})"
-    return delimited_scan(session, path, options, score)
+def _typed_columns(table: Table) -> dict[str, str]:
+    """Expressions by name for headers such as `genre:token_seq`, whose sequences have spaces between values."""
+    columns = {}
+    for column in table.columns:
+        name, kind = found.groups() if (found := TYPED_NAME.fullmatch(column)) else (column, "")
+        values = f"string_split({table.text(column)}, ' ')"
+        is_list = kind.endswith("_seq") and not is_text_name(name) and not TITLE.matches([name])
+        as_list = f"try_cast({values} as double[])" if kind == "float_seq" else values
+        columns[name] = as_list if is_list else quoted(column)
+    return columns
 
 
-def _database_table(session: Session, file: str, wanted: str | None) -> str:
-    # An append has the warehouse attached, and may read one of its tables.
-    paths = session.select("select path from duckdb_databases() where database_name = 'warehouse'")["path"]
-    is_attached = any(Path(path).exists() and Path(path).samefile(file) for path in paths)
-    database = "warehouse" if is_attached else "source_database"
-    if not is_attached:
-        session.db.execute(f"attach {literal(file)} as source_database (type duckdb, read_only)")
-    tables = {
-        name if schema == "main" else f"{schema}.{name}": f"{database}.{quoted(schema)}.{quoted(name)}"
-        for schema, name in session.relation("load.source_tables", database=database).fetchall()
+def _partition_columns(table: Table, partition: Partition) -> dict[str, str]:
+    """Those that the file lacks. A folder's date only repeats the file's own times."""
+    own, has_times = set(map(plain, table.columns)), bool(TIME.matches(table.columns))
+    return {
+        name: "null::varchar" if value is None else literal(value)
+        for name, value in partition.values.items()
+        if plain(name) not in own and not (has_times and TIME.matches([name]))
     }
-    chosen = [scan for name, scan in tables.items() if not wanted or name.lower() == wanted.lower()]
-    if len(chosen) != 1:
-        raise RecsysError(f"Name a table of {file}, as in {file}:TABLE. It has {listed(list(tables))}.")
-    return chosen[0]

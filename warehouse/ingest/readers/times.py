@@ -1,6 +1,6 @@
 """The order of day and month, and what to say of a time that cannot be read."""
 
-from recsys.warehouse import RecsysError, Session
+from recsys.warehouse import OptionError, RecsysError, Session
 
 SPELLINGS = "Write times as 2024-03-31, 2024-03-31T18:00:00Z, or Unix seconds or milliseconds."
 
@@ -21,8 +21,9 @@ def date_order(session: Session, name: str, table: str, column: str, fix: str) -
     if found["example"] is None:
         return None
     if found["day_first"] == found["month_first"]:
-        raise RecsysError(
+        raise OptionError(
             f"{name} has dates such as {found['example']!r}, and does not show whether the day or the month "
-            f"comes first. {fix}"
+            f"comes first. {fix}",
+            date_order="day-first",
         )
     return "day-first" if found["day_first"] else "month-first"
