@@ -4,6 +4,7 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 INSTALLED := $(VENV)/.installed
 DEMO := build/demo
+DEMO_VENV := build/demo-venv
 LAYOUT := build/lint
 OLD_DUCKDB := $(abspath $(VENV))/duckdb-1.5
 
@@ -17,14 +18,20 @@ $(INSTALLED): pyproject.toml constraints.txt
 	"$(BIN)/python" -m pip install --disable-pip-version-check --constraint constraints.txt --editable ".[dev]"
 	touch "$@"
 
+# The demo has an environment of its own, without the tools and extras that only the tests need.
+$(DEMO_VENV)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv "$(DEMO_VENV)"
+	"$(DEMO_VENV)/bin/python" -m pip install --disable-pip-version-check --constraint constraints.txt --editable .
+	touch "$@"
+
 demo: export RECSYS_WAREHOUSE := $(DEMO)/warehouse
-demo: install
+demo: $(DEMO_VENV)/.installed
 	rm -rf $(DEMO)
-	"$(BIN)/recsys" generate $(DEMO)/data
-	"$(BIN)/recsys" build-features $(DEMO)/data/events.csv --items $(DEMO)/data/items.csv
-	"$(BIN)/recsys" train
-	"$(BIN)/recsys" recommend --user 1
-	@echo "These users, titles and ratings are synthetic. The warehouse is in $(RECSYS_WAREHOUSE)."
+	"$(DEMO_VENV)/bin/recsys" generate $(DEMO)/data --shop
+	"$(DEMO_VENV)/bin/recsys" build-features $(DEMO)/data/events.csv --items $(DEMO)/data/items.csv
+	"$(DEMO_VENV)/bin/recsys" train
+	"$(DEMO_VENV)/bin/recsys" explain --user 1 -k 8
+	@echo "This shop is synthetic. Its warehouse is in $(RECSYS_WAREHOUSE)."
 
 # The tests check that an older client opens the warehouse.
 $(OLD_DUCKDB): | $(INSTALLED)

@@ -187,6 +187,7 @@ class Ranker(Section):
         "approval",
         "content_neighbours",
         "affinity",
+        "shared_words",
         "retriever",
     ]
     """Groups of numeric features."""

@@ -8,6 +8,7 @@ from recsys.models.text import words
 from recsys.search import Vectors, weighted_sums
 from recsys.warehouse import Session
 
+TERM_VECTORS = "model.term_vectors"
 MOST_WORDS = 20
 TEXTS_PER_BLOCK = 50_000
 
@@ -37,7 +38,7 @@ def bags(session: Session, found_words: pl.DataFrame, vocabulary: pl.Series) -> 
 
 def vectors_by_terms(session: Session, keys: Array) -> Vectors:
     """The vectors, each ending in a bias, of those of these items that have a term or a word of the model."""
-    known = session.read("model.term_vectors")
+    known = session.read(TERM_VECTORS)
     rows = bags(session, item_words(session, keys), known["word"])
     terms = Vectors(np.arange(len(known)), matrix(known["vector"]))
     return weighted_sums(rows.select("weight", request="item_key", item_key="term_code"), terms)

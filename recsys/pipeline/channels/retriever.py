@@ -7,7 +7,7 @@ import polars as pl
 
 from recsys.common.arrays import matrix, rows_of
 from recsys.models import RETRIEVERS, Context
-from recsys.models.terms import vectors_by_terms
+from recsys.models.terms import TERM_VECTORS, vectors_by_terms
 from recsys.models.vocabulary import FIRST_CODE, ITEM_KEYS, item_codes
 from recsys.pipeline.channels.content import recent_space
 from recsys.pipeline.channels.space import Space
@@ -17,7 +17,7 @@ from recsys.warehouse import Session
 # A larger catalogue is summed over evenly spaced items.
 MOST_SUMMED, QUERIES_PER_SUM = 20_000, 128
 CONTENT_TEMPERATURE = 0.1
-_VECTORS, _TERMS = "model.item_vectors", "model.term_vectors"
+_VECTORS = "model.item_vectors"
 
 
 def space(context: Context) -> Space:
@@ -82,8 +82,8 @@ def _unlearned_items(context: Context) -> Vectors:
 
     def make() -> Vectors:
         keys = np.flatnonzero(item_codes(session) < FIRST_CODE)[1:]
-        if not len(keys) or not session.is_mounted(_TERMS):
-            return Vectors(keys[:0], np.zeros((0, width), np.float32), _TERMS)
-        return replace(vectors_by_terms(session, keys), table=_TERMS)
+        if not len(keys) or not session.is_mounted(TERM_VECTORS):
+            return Vectors(keys[:0], np.zeros((0, width), np.float32), TERM_VECTORS)
+        return replace(vectors_by_terms(session, keys), table=TERM_VECTORS)
 
-    return session.memo("unlearned items", [_TERMS, *ITEM_KEYS], make)
+    return session.memo("unlearned items", [TERM_VECTORS, *ITEM_KEYS], make)

@@ -12,6 +12,7 @@ from recsys.common import Registry
 from recsys.common.arrays import Array, Columns
 from recsys.models import Context, Rows
 from recsys.pipeline.channels import content, retriever, taste
+from recsys.pipeline.signals import shared_words
 from recsys.pipeline.signals.computed import channels, factors, scored_in
 from recsys.search import Vectors
 from recsys.warehouse import in_folder
@@ -32,6 +33,7 @@ SIGNALS: Registry[Signal] = Registry(
         "taste": scored_in(taste.space, "signals.taste"),
         "content_neighbours": scored_in(content.recent_space, "signals.content_neighbours"),
         "content_mf": factors,
+        "shared_words": shared_words.features,
     },
 )
 

@@ -51,7 +51,7 @@ def fit(context: Context, earlier: Fitted | None) -> Fitted:
         added = bags.of_all()
         vectors, biases = vectors + added[:, :-1], biases + added[:, -1]
         context.session.put(
-            "model.term_vectors", pl.DataFrame({"word": terms.words, "vector": vector_column("vector", bags.vectors)})
+            "model.term_vectors", terms.words.with_columns(vector_column("vector", bags.vectors))
         )
 
     stream, width = shards[0], context.settings.retriever.context

@@ -19,8 +19,8 @@ RATE = 0.07
 class Terms:
     """The terms of all learnable items, so that both fits of the retriever number them alike."""
 
-    words: pl.Series
-    """For each term code, its word, or null for an attribute's value."""
+    words: pl.DataFrame
+    """For each term code, its `word` and that word's `rarity`, or nulls for an attribute's value."""
     bags: pl.DataFrame
 
     @classmethod
@@ -28,9 +28,10 @@ class Terms:
         keys = session.select("select distinct item_key from fit.learnable").to_series()
         found = item_words(session, keys.to_numpy())
         counts = found["word"].value_counts().filter(pl.col("count") >= LEAST_ITEMS)
-        common = counts.sort("count", "word", descending=True)["word"].head(MOST_WORDS)
-        words = pl.concat([common.clear(len(session.read("model.terms"))), common])
-        return cls(words, bags(session, found, words))
+        common = counts.sort("count", "word", descending=True).head(MOST_WORDS)
+        rarities = common.select("word", rarity=(len(keys) / pl.col("count")).log())
+        words = pl.concat([rarities.clear(len(session.read("model.terms"))), rarities])
+        return cls(words, bags(session, found, words["word"]))
 
     def by_code(self, codes: Array) -> csr_array:
         """The weights [item code, term code], given the code of each item key."""
