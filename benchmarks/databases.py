@@ -23,7 +23,10 @@ def main(folder: Path) -> None:
             cursor.adbc_ingest("events", pl.read_csv(data / "events.csv", try_parse_dates=True).to_arrow())
         sources = {"CSV": data / "events.csv", "PostgreSQL": f"{address}#events"}
         turns = [
-            [recsys(folder / f"{name}-{turn}", "build-features", source).seconds for name, source in sources.items()]
+            [
+                recsys(folder / f"{name}-{turn}", "build-features", source).seconds
+                for name, source in sources.items()
+            ]
             for turn in range(REPEATS)
         ]
         seconds = dict(zip(sources, map(median, zip(*turns, strict=True)), strict=True))

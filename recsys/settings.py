@@ -58,7 +58,7 @@ class Retriever(Section):
     context: ListLength = 48
     """`sequence`: latest events that it reads."""
     dropout: Share | None = None
-    """`sequence`: dropout on what it reads, and on items' ids. Unset, it falls as the events per item rise."""
+    """`sequence`: dropout on what it reads, and on items' ids. Unset, it falls as events per item rise."""
     weight_decay: Share | None = None
     """`sequence`: AdamW's decoupled weight decay. Unset, it falls likewise."""
     user_fields: list[str] = ["user_id"]
@@ -172,7 +172,7 @@ class Lists(Section):
     new_items_share: Share = 0.2
     """Share of the lists that leave seen items out, so that a model with repeats can serve that rule too."""
     disguised_share: Share = 0.1
-    """Share of the items that pass for new ones in the lists, so that the ranker learns what those are worth."""
+    """Share of the items that pass for new ones in the lists, so that the ranker learns their worth."""
 
 
 class Ranker(Section):

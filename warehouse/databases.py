@@ -22,7 +22,7 @@ _SQLITE_HEADER = b"SQLite format 3\0"
 _PASSWORD = re.compile(r"^(\w+://[^:/@]*):([^/]*)(?=@)|([?&]\w*password=)([^&]*)", re.IGNORECASE)
 _QUERY = re.compile(r"\s*(select|with)\s", re.IGNORECASE)
 _TABLES = {
-    "postgresql": "select table_name::text from information_schema.tables where table_schema = current_schema",
+    "postgresql": "select tablename::text from pg_tables where schemaname = current_schema",
     "sqlite": "select name from sqlite_master where type in ('table', 'view')",
 }
 
@@ -78,7 +78,9 @@ class Database:
             texts = ", ".join(f"cast({quoted(name)} as text) as {quoted(name)}" for name in names)
             schema = pa.schema([(name, pa.string()) for name in names])
             # SQLite's driver takes a column that starts with nulls for one of numbers. This row types them.
-            blank = "select " + ", ".join(["''"] * len(names)) + " union all " if self.driver == "sqlite" else ""
+            blank = (
+                "select " + ", ".join(["''"] * len(names)) + " union all " if self.driver == "sqlite" else ""
+            )
             batches = cursor.execute(f"{blank}select {texts} from {source} where {self.condition}")
             with ParquetWriter(file, schema) as writer:
                 for number, batch in enumerate(batches.fetch_record_batch()):
@@ -116,7 +118,9 @@ class Database:
             return self.relation.strip().removesuffix(";") + "\n"
         if not self.relation:
             tables = sorted(name for (name,) in cursor.execute(_TABLES[self.driver]).fetchall())
-            raise RecsysError(f"Name a table or a query, as in {self}TABLE. The tables are: {', '.join(tables)}.")
+            raise RecsysError(
+                f"Name a table or a query, as in {self}TABLE. The tables are: {', '.join(tables)}."
+            )
         return f"select * from {self._table}"
 
     @contextmanager
@@ -125,7 +129,9 @@ class Database:
 
         library = f"adbc_driver_{self.driver}"
         if not find_spec(library):
-            raise RecsysError('Databases need their drivers. In the project\'s folder, run: pip install ".[databases]"')
+            raise RecsysError(
+                'Databases need their drivers. In the project\'s folder, run: pip install ".[databases]"'
+            )
         driver, address = import_module(f"{library}.dbapi"), self.address
         if self.driver == "sqlite":
             address = f"{Path(address).as_uri()}?mode={'rwc' if writes else 'ro'}"
@@ -143,7 +149,9 @@ class Database:
 
 
 def _settings(*, writes: bool) -> Sequence[str]:
-    settings = [f"set {name} = {literal(value)}" for name, value in (("timezone", "UTC"), ("datestyle", "ISO"))]
+    settings = [
+        f"set {name} = {literal(value)}" for name, value in (("timezone", "UTC"), ("datestyle", "ISO"))
+    ]
     return settings if writes else ["set transaction read only", *settings]
 
 

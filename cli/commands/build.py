@@ -37,7 +37,9 @@ def build_features(
     replace: Annotated[
         bool, typer.Option("--replace", help="Drop stored events that the source lacks.")
     ] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show how it would be read, and store nothing.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show how it would be read, and store nothing.")
+    ] = False,
     keep_catalogue: Annotated[
         bool | None,
         typer.Option(

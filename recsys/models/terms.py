@@ -18,7 +18,9 @@ def item_words(session: Session, keys: Array) -> pl.DataFrame:
     session.put("run.described", pl.DataFrame({"item_key": keys}))
     texts = session.query("run.item_texts")
     blocks = [
-        pl.Series([list(dict.fromkeys(words(text)))[:MOST_WORDS] for text in block["text"]], dtype=pl.List(str))
+        pl.Series(
+            [list(dict.fromkeys(words(text)))[:MOST_WORDS] for text in block["text"]], dtype=pl.List(str)
+        )
         for block in texts.iter_slices(TEXTS_PER_BLOCK)
     ]
     found = pl.concat([pl.Series(dtype=pl.List(str)), *blocks])
@@ -33,7 +35,9 @@ def bags(session: Session, found_words: pl.DataFrame, vocabulary: pl.Series) -> 
     codes = vocabulary.alias("word").to_frame().with_row_index("term_code")
     parts = session.query("run.item_terms"), found_words.join(codes, "word", maintain_order="left")
     weight = (pl.len().over("item_key") ** -0.5).cast(pl.Float32)
-    return pl.concat(part.select("item_key", pl.col("term_code").cast(pl.Int32), weight=weight) for part in parts)
+    return pl.concat(
+        part.select("item_key", pl.col("term_code").cast(pl.Int32), weight=weight) for part in parts
+    )
 
 
 def vectors_by_terms(session: Session, keys: Array) -> Vectors:

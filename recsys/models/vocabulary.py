@@ -1,12 +1,12 @@
 """Turns users and items into the integer codes of a model, and finds the vectors of those codes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
-from recsys.common.arrays import Array, Floats, Ints, matrix, rows_of
+from recsys.common.arrays import Array, Ints, matrix, rows_of
 from recsys.search import Vectors
 from recsys.warehouse import Session
 

@@ -3,8 +3,7 @@
 import polars as pl
 
 from recsys.pipeline.predicates import column_named
-from recsys.warehouse import RecsysError, Session
-from recsys.warehouse import quoted
+from recsys.warehouse import RecsysError, Session, quoted
 from recsys.warehouse.ingest.readers.tables import select_list
 
 # A list has these anyway.

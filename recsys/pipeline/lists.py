@@ -105,7 +105,12 @@ class Pipeline(Candidates):
         if False in are_ranked:
             own = session.arrays("batch.channel_scores")
             scores[own["candidate"]], tiers[own["candidate"]] = own["score"], own["tier"]
-        scored = {"candidate": np.arange(len(scores)), "score": scores, "tier": tiers, "like_chance": like_chances}
+        scored = {
+            "candidate": np.arange(len(scores)),
+            "score": scores,
+            "tier": tiers,
+            "like_chance": like_chances,
+        }
         session.put("batch.scores", pl.DataFrame(scored))
         if self.context.settings.diversity.strict and len(relaxed := session.select(_RELAXED)):
             raise UnmetRuleError(

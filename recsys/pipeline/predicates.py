@@ -9,8 +9,7 @@ import polars as pl
 
 from recsys.requests.conditions import Condition
 from recsys.requests.ids import as_text
-from recsys.warehouse import RecsysError, Session
-from recsys.warehouse import quoted
+from recsys.warehouse import RecsysError, Session, quoted
 
 GENRE = "genre"
 MOST_TESTS = 64

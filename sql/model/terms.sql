@@ -38,7 +38,8 @@ labels as (
         attribute,
         attribute_value,
         if(attribute = (select log.genre_attribute from meta.log), 'genre', 'label') as kind,
-        ln((select count(distinct every.entity_key) from held as every) / count(distinct entity_key)) as rarity
+        ln((select count(distinct every.entity_key) from held as every) / count(distinct entity_key))
+            as rarity
     from held
     where role in ('category', 'multi')
     group by attribute, attribute_value

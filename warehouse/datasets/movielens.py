@@ -11,8 +11,8 @@ from recsys.warehouse import RecsysError, Session, SourceOptions, literal
 from recsys.warehouse.ingest.readers.columns import GENRE, ITEM, TITLE, plain
 from recsys.warehouse.ingest.readers.entities import EntityReader
 from recsys.warehouse.ingest.readers.events import EventReader
-from recsys.warehouse.ingest.readers.streams import file_literal
 from recsys.warehouse.ingest.readers.sources import Source
+from recsys.warehouse.ingest.readers.streams import file_literal
 from recsys.warehouse.ingest.readers.tables import Table, copy_as_text, explained, opened, show
 
 RATINGS = ("user_id", "item_id", "rating", "timestamp")
@@ -151,7 +151,9 @@ def find_movielens(session: Session, source: Source) -> MovieLens | None:
             raise RecsysError(f"{source} holds several MovieLens folders. Name one of them.")
         if found:
             return found[0]
-    if Path(source).suffix.lower() != ".zip" and not any((folder / name).exists() for name in ("ratings.dat", "u.data")):
+    if Path(source).suffix.lower() != ".zip" and not any(
+        (folder / name).exists() for name in ("ratings.dat", "u.data")
+    ):
         return None
     raise RecsysError(
         f"{source} is not a MovieLens folder or zip: it has no ratings.dat and movies.dat, ratings.csv and "

@@ -30,7 +30,9 @@ def narrowed(database: Database, earlier: Origin | None) -> Database:
     return database.where(f"{_day(column)} in ({', '.join(map(literal, days))})" if days else "false")
 
 
-def after_reading(session: Session, database: Database, time_column: str | None, earlier: Origin | None) -> Origin:
+def after_reading(
+    session: Session, database: Database, time_column: str | None, earlier: Origin | None
+) -> Origin:
     """What to remember once `incoming.source` shows the rows that were read."""
     if time_column not in session.relation("from incoming.source").columns:
         return origin_of(database)

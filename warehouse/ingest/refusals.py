@@ -33,7 +33,8 @@ def whole_refusal(first: OptionError, arguments: Options, trial: Callable[[Optio
             fixes |= further
         else:
             command = shlex.join(["recsys", "build-features", *_words({**arguments, **fixes})])
-            advice = f"This would work, if {' '.join(_words(fixes, shlex.quote))} is right (--dry-run shows what it reads):"
+            guesses = " ".join(_words(fixes, shlex.quote))
+            advice = f"This would work, if {guesses} is right (--dry-run shows what it reads):"
             return RecsysError("\n".join([*faults, advice, f"  {command}"]))
     return RecsysError("\n".join(faults))
 

@@ -121,7 +121,7 @@ def _in_file_order(session: Session, options: SourceOptions, stored: StoredLog |
     if stored and "event" in stored.layout.origins:
         raise RecsysError("Without times, nothing tells a database's new rows. Build again with --replace.")
     last = session.select("select epoch(last_at)::bigint from features.totals").item() if stored else 0
-    session.run("load.number_rows", last=last)
+    session.run("load.number_rows", last_second=last)
     return options.model_copy(update={"time_format": "seconds"})
 
 

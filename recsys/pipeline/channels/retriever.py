@@ -12,7 +12,6 @@ from recsys.models.vocabulary import FIRST_CODE, ITEM_KEYS, item_codes
 from recsys.pipeline.channels.content import recent_space
 from recsys.pipeline.channels.space import Space
 from recsys.search import Vectors
-from recsys.warehouse import Session
 
 # A larger catalogue is summed over evenly spaced items.
 MOST_SUMMED, QUERIES_PER_SUM = 20_000, 128
@@ -34,7 +33,7 @@ def space(context: Context) -> Space:
 
 
 def newcomers(context: Context) -> Space:
-    """The same requests, and only the items that were not learned. Among all items, few of those would win."""
+    """The same requests, and only the items that were not learned. Among all, few of those would win."""
     return Space(space(context).requests, _unlearned_items(context))
 
 

@@ -13,7 +13,7 @@ from recsys.warehouse import Session
 
 
 class ItemWords:
-    """Each item's words as codes, with TF-IDF weights of unit length. An item is read when first asked for."""
+    """Each item's words as codes, with TF-IDF weights of unit length. It reads items on demand."""
 
     def __init__(self, session: Session) -> None:
         self._session, items = session, len(item_codes(session))
@@ -56,4 +56,5 @@ def features(context: Context) -> Iterator[Columns]:
 def _rows(table: pl.DataFrame, requests: Array, offset: int) -> Iterator[slice]:
     """Where each request is in a table that is sorted by request."""
     listed = table["request"].to_numpy()
-    return map(slice, offset + listed.searchsorted(requests), offset + listed.searchsorted(requests, "right"))
+    starts, ends = (offset + listed.searchsorted(requests, side) for side in ("left", "right"))
+    return map(slice, starts, ends, strict=True)

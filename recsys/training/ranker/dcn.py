@@ -23,7 +23,7 @@ class Dcn(tf.Module):
 
     Each cross layer, x' = x0 * (W x + b) + x, multiplies the features with one another once more. A plain
     network reads x0 beside them, and logit = w . [cross(x0), deep(x0)]. With a `like_weight`, a logistic
-    regression on x0 gives the chance p that the item is liked once met, and score = logit + like_weight log p.
+    regression on x0 gives the chance p of a like once the item is met, and score = logit + like_weight log p.
     """
 
     def __init__(self, settings: Ranker, field_sizes: list[int], like_weight: float = 0.0) -> None:
@@ -58,7 +58,9 @@ class Dcn(tf.Module):
             if noise_seed is not None and self.dropout:
                 # Ordinary dropout would not be reproducible, since compiled code (XLA) ignores its seed.
                 deep = tf.nn.experimental.stateless_dropout(deep, self.dropout, tf.stack([noise_seed, depth]))
-        return self.logit(tf.concat([crossed, deep], axis=1))[:, 0], self.liking(tf.stop_gradient(inputs))[:, 0]
+        return self.logit(tf.concat([crossed, deep], axis=1))[:, 0], self.liking(tf.stop_gradient(inputs))[
+            :, 0
+        ]
 
     def squared_weights(self) -> tf.Tensor:
         weights = [weight for layer in (*self.fields, *self.crosses) for weight in layer.trainable_weights]

@@ -66,7 +66,9 @@ class Trainer:
         self.item_parts = [[weight is table for weight in self._weights].index(True) for table in tables]
         self._averages = Averages(self._weights)
         rate = settings.learning_rate * (samples / settings.batch_size) ** 0.5
-        self._optimizer = keras.optimizers.AdamW(rate, settings.weight_decay or 0.0, beta_2=0.98, jit_compile=False)
+        self._optimizer = keras.optimizers.AdamW(
+            rate, settings.weight_decay or 0.0, beta_2=0.98, jit_compile=False
+        )
         self._optimizer.build(self._weights)
         # Dropout picks from a fixed stock of masks, since fresh random bits would take a third of each step.
         kept = self.random.random((DROPOUT_MASKS, settings.dimensions)) >= self._dropout

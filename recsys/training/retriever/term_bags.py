@@ -53,7 +53,7 @@ class TermBags:
     @property
     def has_any(self) -> Array:
         """For each item of the latest step, whether it has a term."""
-        return np.diff(self._step.indptr) > 0
+        return np.asarray(np.diff(self._step.indptr) > 0)
 
     def of_all(self) -> Floats:
         return np.asarray(self._weights @ self.vectors)

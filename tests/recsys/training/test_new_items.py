@@ -17,7 +17,9 @@ BRANDS, ITEMS, USERS = ["acorn", "birch", "cedar", "dune", "elm", "fern"], 360, 
 def trained(tmp_path_factory):
     random = np.random.default_rng(0)
     numbers = np.arange(ITEMS)
-    items = pl.DataFrame({"item_id": numbers, "brand": np.take(BRANDS, numbers % 6), "price": 1 + numbers // 6})
+    items = pl.DataFrame(
+        {"item_id": numbers, "brand": np.take(BRANDS, numbers % 6), "price": 1 + numbers // 6}
+    )
     users = np.repeat(np.arange(USERS), 12)
     levels = np.concatenate([random.permutation(ITEMS // 6)[:12] for _ in range(USERS)])
     events = {
@@ -62,7 +64,9 @@ def test_a_number_falls_in_one_tenth_and_a_rare_label_in_none(project, trained):
     project.update_items([{"item_id": "odd", "brand": "yew", "price": 10**6}])
     with Session() as session, project._warehouse.reading(session):
         session.db.register("known_terms", terms.to_arrow())
-        found = session.db.sql("select item_key, kind, level from features.terms_of('features.items', known_terms)").pl()
+        found = session.db.sql(
+            "select item_key, kind, level from features.terms_of('features.items', known_terms)"
+        ).pl()
     assert found.filter(kind="number")["item_key"].sort().to_list() == list(range(1, ITEMS + 2))
     assert found.filter(item_key=ITEMS + 1)["kind", "level"].rows() == [("number", 1)]
 

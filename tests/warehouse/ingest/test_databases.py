@@ -40,7 +40,7 @@ def shop(server):
 def test_a_table_or_a_query_loads_whatever_the_servers_zone_and_date_style(shop, tmp_path):
     project = Recsys(tmp_path)
     assert project.build_features(f"{shop}#orders", items=f"{shop}#public.products")["events"] == 40
-    assert project.sql(EVENTS).row(0) == ("0", "i0", datetime(2024, 3, 1, 8))
+    assert project.sql(EVENTS).row(0) == ("0", "i0", datetime.fromisoformat("2024-03-01 08:00"))
     assert project.sql("select distinct value from raw.events").item() == 2.5
     assert project.sql("select title, tags from raw.items order by 1").row(0) == ("Mug 0", ["a b", "c"])
     query = f"{shop}#select * from orders where sku = 'i1' and 'a@b#c' != '' -- only mugs"
@@ -69,7 +69,9 @@ def test_a_password_is_never_stored_or_shown(shop, tmp_path):
     as_parameter = shop.replace(f":{PASSWORD}", "") + f"?password={PASSWORD}&connect_timeout=9"
     execute(shop, "create view odd as select sku as a, customer_id as b, created_at from orders")
     Recsys(tmp_path).build_features(f"{shop}#orders", items=f"{as_parameter}#products")
-    stored = Recsys(tmp_path).sql("select layout || (select string_agg(source_name) from meta.sources) from meta.log")
+    stored = Recsys(tmp_path).sql(
+        "select layout || (select string_agg(source_name) from meta.sources) from meta.log"
+    )
     assert "#orders" in stored.item()
     assert PASSWORD not in stored.item()
     for source in (

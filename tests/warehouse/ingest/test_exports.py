@@ -5,7 +5,7 @@ import json
 import shlex
 import subprocess
 import sys
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import polars as pl
 import pytest
@@ -14,7 +14,7 @@ import xlsxwriter
 from recsys import Recsys, RecsysError
 
 RECSYS = [sys.executable, "-P", "-c", "from recsys.cli.app import main; main()"]
-TIME, SECONDS, ISO = datetime(2024, 3, 25, 10), 1711360800, "2024-03-25T10:00:00Z"
+TIME, SECONDS, ISO = datetime.fromisoformat("2024-03-25 10:00"), 1711360800, "2024-03-25T10:00:00Z"
 PLAIN = f"user_id,item_id,timestamp\nu1,a,{SECONDS}\nu2,b,{SECONDS}\n"
 PRODUCT = "contexts_com_snowplowanalytics_snowplow_ecommerce_product_1"
 ACTION = "unstruct_event_com_snowplowanalytics_snowplow_ecommerce_snowplow_ecommerce_action_1"
@@ -30,7 +30,9 @@ def build(tmp_path):
         for file, text in [(name, content), *[items] * bool(items)]:
             (tmp_path / file).write_text(text, encoding="utf-8")
         project = Recsys(tmp_path / "warehouse")
-        project.account = project.build_features(tmp_path / name, items=items and tmp_path / items[0], **options)
+        project.account = project.build_features(
+            tmp_path / name, items=items and tmp_path / items[0], **options
+        )
         return project
 
     return build
@@ -51,15 +53,41 @@ EXPORTS = {
         [("u", "a", 1), ("u", "b", 0.1)],
     ),
     "gorse.jsonl": (
-        lines({"FeedbackType": "star", "ItemId": "a"}, {"FeedbackType": "read", "ItemId": "b"}, UserId="u", Timestamp=ISO, Value=0, Comment=""),
+        lines(
+            {"FeedbackType": "star", "ItemId": "a"},
+            {"FeedbackType": "read", "ItemId": "b"},
+            UserId="u",
+            Timestamp=ISO,
+            Value=0,
+            Comment="",
+        ),
         [("u", "a", 1), ("u", "b", -0.1)],
     ),
     "reviews-2014.json": (
-        lines({"asin": "01", "overall": 5.0}, {"asin": "02", "overall": 1.0}, reviewerID="R", reviewerName="R. R.", helpful=[0, 1], summary="Returned it", unixReviewTime=SECONDS, reviewTime="03 25, 2024"),
+        lines(
+            {"asin": "01", "overall": 5.0},
+            {"asin": "02", "overall": 1.0},
+            reviewerID="R",
+            reviewerName="R. R.",
+            helpful=[0, 1],
+            summary="Returned it",
+            unixReviewTime=SECONDS,
+            reviewTime="03 25, 2024",
+        ),
         [("R", "01", 1), ("R", "02", -1)],
     ),
     "reviews-2023.jsonl": (
-        lines({"asin": "V1", "parent_asin": "P1"}, user_id="U", rating=5.0, title="Nice", text="Good", images=[], timestamp=SECONDS * 1000, helpful_vote=0, verified_purchase=False),
+        lines(
+            {"asin": "V1", "parent_asin": "P1"},
+            user_id="U",
+            rating=5.0,
+            title="Nice",
+            text="Good",
+            images=[],
+            timestamp=SECONDS * 1000,
+            helpful_vote=0,
+            verified_purchase=False,
+        ),
         [("U", "P1", 1)],
     ),
     "retailrocket.csv": (
@@ -70,8 +98,23 @@ EXPORTS = {
         lines(
             {"type": "identify", "userId": "u", "traits": {"plan": "x"}},
             {"event": "Product Viewed", "properties": {"product_id": "a", "price": 3, "name": "Mug"}},
-            {"event": "Order Completed", "userId": "u", "properties": {"order_id": "o", "total": 9, "products": [{"product_id": "a", "price": 3, "quantity": 2}, {"product_id": "b", "price": 3}]}},
-            type="track", anonymousId="s", messageId="m", timestamp=ISO, receivedAt=ISO,
+            {
+                "event": "Order Completed",
+                "userId": "u",
+                "properties": {
+                    "order_id": "o",
+                    "total": 9,
+                    "products": [
+                        {"product_id": "a", "price": 3, "quantity": 2},
+                        {"product_id": "b", "price": 3},
+                    ],
+                },
+            },
+            type="track",
+            anonymousId="s",
+            messageId="m",
+            timestamp=ISO,
+            receivedAt=ISO,
         ),
         [("session:s", "a", 0.1), ("u", "a", 1), ("u", "b", 1)],
     ),
@@ -79,8 +122,16 @@ EXPORTS = {
         lines(
             {"event_name": "session_start", "items": []},
             {"event_name": "view_item", "items": [{"item_id": "a", "item_name": "Mug"}]},
-            {"event_name": "purchase", "user_id": "u", "ecommerce": {"transaction_id": "t"}, "items": [{"item_id": "a", "price": 2.5, "quantity": "1"}, {"item_id": "b"}]},
-            event_date="20240325", event_timestamp=f"{SECONDS}000000", user_pseudo_id="1.2", event_params=[{"key": "k"}],
+            {
+                "event_name": "purchase",
+                "user_id": "u",
+                "ecommerce": {"transaction_id": "t"},
+                "items": [{"item_id": "a", "price": 2.5, "quantity": "1"}, {"item_id": "b"}],
+            },
+            event_date="20240325",
+            event_timestamp=f"{SECONDS}000000",
+            user_pseudo_id="1.2",
+            event_params=[{"key": "k"}],
         ),
         [("session:1.2", "a", 0.1), ("u", "a", 1), ("u", "b", 1)],
     ),
@@ -88,12 +139,24 @@ EXPORTS = {
         lines(
             {"event": "page_view"},
             {"event": "unstruct", ACTION: {"type": "add_to_cart"}, PRODUCT: [{"id": "a"}, {"id": "b"}]},
-            event_id="e", user_id=None, domain_userid="d", derived_tstamp=ISO, collector_tstamp=ISO,
+            event_id="e",
+            user_id=None,
+            domain_userid="d",
+            derived_tstamp=ISO,
+            collector_tstamp=ISO,
         ),
         [("session:d", "a", 0.5), ("session:d", "b", 0.5)],
     ),
     "otto.jsonl": (
-        lines({"session": 1, "events": [{"aid": 11, "ts": SECONDS * 1000, "type": "clicks"}, {"aid": 12, "ts": SECONDS * 1000, "type": "carts"}]}),
+        lines(
+            {
+                "session": 1,
+                "events": [
+                    {"aid": 11, "ts": SECONDS * 1000, "type": "clicks"},
+                    {"aid": 12, "ts": SECONDS * 1000, "type": "carts"},
+                ],
+            }
+        ),
         [("session:1", "11", 0.1), ("session:1", "12", 0.5)],
     ),
     "array.JSON": (json.dumps([{"user": "u", "item": "a", "time": ISO}], indent=2), [("u", "a", 1)]),
@@ -128,27 +191,60 @@ b,Tray,Grove,Oak,T,7,
 
 def test_a_shopify_shop(build):
     project = build("orders.csv", ORDERS, ("products.csv", PRODUCTS))
-    assert events(project, "user_id, item_id, value") == [("a@example.com", "M-R", 10), ("session:#2", "T", 7)]
+    assert events(project, "user_id, item_id, value") == [
+        ("a@example.com", "M-R", 10),
+        ("session:#2", "T", 7),
+    ]
     variants = project.sql('select item_id, title, Vendor, "Variant Price" from raw.items order by 1').rows()
     assert variants == [("M-B", "Mug", "Kiln", 4), ("M-R", "Mug", "Kiln", 5), ("T", "Tray", "Grove", 7)]
 
 
 def test_variants_merge_into_the_product_that_the_log_names(build):
     project = build("events.csv", PLAIN, ("products.csv", PRODUCTS))
-    assert project.sql("select item_id, title from raw.items order by 1").rows() == [("a", "Mug"), ("b", "Tray")]
+    assert project.sql("select item_id, title from raw.items order by 1").rows() == [
+        ("a", "Mug"),
+        ("b", "Tray"),
+    ]
 
 
 @pytest.mark.parametrize(
     ("name", "content", "query", "expected"),
     [
-        ("x.item", "item_id:token\tmovie_title:token_seq\tclass:token_seq\na\tOne Day\tDrama War\n", "title, class", ("One Day", ["Drama", "War"])),
+        (
+            "x.item",
+            "item_id:token\tmovie_title:token_seq\tclass:token_seq\na\tOne Day\tDrama War\n",
+            "title, class",
+            ("One Day", ["Drama", "War"]),
+        ),
         ("two.csv", "item_id,sku,title\n1,a,Mug\n2,b,Tray\n", "item_id, source_item_id", ("a", "1")),
-        ("gorse.jsonl", lines({"ItemId": "a", "IsHidden": True, "Labels": ["x"]}), "available_until < '2000-01-01'", (True,)),
-        ("meta.jsonl", lines({"parent_asin": "a", "main_category": "Home", "title": "Mug", "features": ["Big"], "images": [{"large": "u"}], "details": {"Size": "L"}}), "item_id, title", ("a", "Mug")),
+        (
+            "gorse.jsonl",
+            lines({"ItemId": "a", "IsHidden": True, "Labels": ["x"]}),
+            "available_until < '2000-01-01'",
+            (True,),
+        ),
+        (
+            "meta.jsonl",
+            lines(
+                {
+                    "parent_asin": "a",
+                    "main_category": "Home",
+                    "title": "Mug",
+                    "features": ["Big"],
+                    "images": [{"large": "u"}],
+                    "details": {"Size": "L"},
+                }
+            ),
+            "item_id, title",
+            ("a", "Mug"),
+        ),
     ],
 )
 def test_item_files(name, content, query, expected, build):
-    assert build("events.csv", PLAIN, (name, content)).sql(f"select {query} from raw.items order by 1").row(0) == expected
+    assert (
+        build("events.csv", PLAIN, (name, content)).sql(f"select {query} from raw.items order by 1").row(0)
+        == expected
+    )
 
 
 def test_the_id_column_that_matched_is_kept_for_later_files(build, tmp_path):
@@ -161,7 +257,12 @@ def test_the_id_column_that_matched_is_kept_for_later_files(build, tmp_path):
 @pytest.mark.parametrize("odd", ["2006\N{EN DASH}2007", "\N{EM DASH}"])
 def test_an_odd_cell_among_numbers_is_missing_and_shown(odd, build):
     project = build("events.csv", PLAIN, ("items.csv", f"item_id,year\na,1990\nb,1991\nc,1992\nd,{odd}\n"))
-    assert project.sql("select year from raw.items order by item_id")["year"].to_list() == [1990, 1991, 1992, None]
+    assert project.sql("select year from raw.items order by item_id")["year"].to_list() == [
+        1990,
+        1991,
+        1992,
+        None,
+    ]
     assert any(odd in notice and "1 row" in notice for notice in project.account["notices"])
 
 
@@ -170,12 +271,22 @@ def test_a_dotted_path_leads_into_structs_and_lists(tmp_path):
     frame = pl.DataFrame([{"who": {"id": 7}, "event_id": "e", "time": TIME, "basket": basket}])
     project = Recsys(tmp_path)
     project.build_features(frame, user_column="who.id", item_column="basket.lines.sku")
-    assert project.sql("select user_id, item_id, quantity from raw.events").rows() == [("7", "a", 2), ("7", "b", 1)]
+    assert project.sql("select user_id, item_id, quantity from raw.events").rows() == [
+        ("7", "a", 2),
+        ("7", "b", 1),
+    ]
 
 
 @pytest.mark.parametrize(
     "time",
-    ["25 Mar 2024 10:00", "March 25, 2024 at 10:00 AM", "Mon, 25 Mar 2024 11:00:00 +0100", "25-Mar-2024 11:00 CET", "2024-03-25 03:00 PDT", "20240325100000"],
+    [
+        "25 Mar 2024 10:00",
+        "March 25, 2024 at 10:00 AM",
+        "Mon, 25 Mar 2024 11:00:00 +0100",
+        "25-Mar-2024 11:00 CET",
+        "2024-03-25 03:00 PDT",
+        "20240325100000",
+    ],
 )
 def test_spellings_of_a_time(time, build):
     assert events(build("events.csv", f'user,item,time\nu,a,"{time}"\n')) == [("u", "a", 1)]
@@ -184,14 +295,20 @@ def test_spellings_of_a_time(time, build):
 def test_a_log_without_times_loads_in_file_order_on_request(build):
     build("events.csv", "user,item\nu,z\nu,a\n", time_column="")
     project = build("more.csv", "user,item\nu,m\n", append=True)
-    assert project.sql("select item_id from features.events order by seq")["item_id"].to_list() == ["z", "a", "m"]
+    assert project.sql("select item_id from features.events order by seq")["item_id"].to_list() == [
+        "z",
+        "a",
+        "m",
+    ]
 
 
 def test_a_folders_partitions_are_columns(tmp_path):
     for kind, name in ("view", "0.PARQUET"), ("purchase", "1.CSV.GZ"):
         (folder := tmp_path / "log" / "date=2024-03-25" / f"event_type={kind}").mkdir(parents=True)
         rows = pl.DataFrame({"user": ["u"], "item": [kind], "created_at": [ISO]})
-        rows.write_parquet(folder / name) if kind == "view" else (folder / name).write_bytes(gzip.compress(rows.write_csv().encode()))
+        rows.write_parquet(folder / name) if kind == "view" else (folder / name).write_bytes(
+            gzip.compress(rows.write_csv().encode())
+        )
         (folder / "_unfinished.csv").write_text("x")
     project = Recsys(tmp_path / "warehouse")
     project.build_features(tmp_path / "log")
@@ -202,9 +319,17 @@ def test_a_folders_partitions_are_columns(tmp_path):
 
 
 def test_a_workbook_with_a_title_dates_and_two_sheets(tmp_path):
-    with xlsxwriter.Workbook(file := tmp_path / "Shop.XLSX", {"default_date_format": "dd/mm/yy hh:mm"}) as book:
+    with xlsxwriter.Workbook(
+        file := tmp_path / "Shop.XLSX", {"default_date_format": "dd/mm/yy hh:mm"}
+    ) as book:
         for name, rows in {
-            "Orders": [["Orders, March"], [], ["Customer ID", "SKU", "Date"], [12345678901, "007", TIME], [2, 8, datetime(2024, 3, 26)]],
+            "Orders": [
+                ["Orders, March"],
+                [],
+                ["Customer ID", "SKU", "Date"],
+                [12345678901, "007", TIME],
+                [2, 8, TIME.date() + timedelta(1)],
+            ],
             "Items": [["SKU", "Title"], ["007", 'A "big", odd mug']],
         }.items():
             sheet = book.add_worksheet(name)
@@ -237,16 +362,48 @@ def test_a_dry_run_of_an_append_changes_nothing(build):
 @pytest.mark.parametrize(
     ("name", "content", "faults", "stored"),
     [
-        ("a b.csv", "who,product_key,when,action\nu,a,01/02/2024,buy\nu,b,01/02/2024,ponder\nu,,01/02/2024,buy\n", ["no user column", "no item column", "no time column", "not mapped", "day or the month", "missing item"], ("u", "a")),
-        ("bare.csv", f"1,11,5,pv,{SECONDS}\n2,12,5,buy,{SECONDS}\n", ["no header row", "looks like feedback"], ("1", "11")),
-        ("undated.csv", "user_id,book_id,rating\n1,11,5\n", ["'user_id', 'book_id', 'rating'", "file's order"], ("1", "11")),
-        ("track.jsonl", lines({"userId": "u", "timestamp": ISO, "properties": {"product_id": "a"}}), ["'properties.product_id'"], ("u", "a")),
+        (
+            "a b.csv",
+            "who,product_key,when,action\nu,a,01/02/2024,buy\nu,b,01/02/2024,ponder\nu,,01/02/2024,buy\n",
+            [
+                "no user column",
+                "no item column",
+                "no time column",
+                "not mapped",
+                "day or the month",
+                "missing item",
+            ],
+            ("u", "a"),
+        ),
+        (
+            "bare.csv",
+            f"1,11,5,pv,{SECONDS}\n2,12,5,buy,{SECONDS}\n",
+            ["no header row", "looks like feedback"],
+            ("1", "11"),
+        ),
+        (
+            "undated.csv",
+            "user_id,book_id,rating\n1,11,5\n",
+            ["'user_id', 'book_id', 'rating'", "file's order"],
+            ("1", "11"),
+        ),
+        (
+            "track.jsonl",
+            lines({"userId": "u", "timestamp": ISO, "properties": {"product_id": "a"}}),
+            ["'properties.product_id'"],
+            ("u", "a"),
+        ),
     ],
 )
-def test_one_refusal_lists_every_fault_and_ends_in_a_command_that_works(name, content, faults, stored, build, tmp_path):
+def test_one_refusal_lists_every_fault_and_ends_in_a_command_that_works(
+    name, content, faults, stored, build, tmp_path
+):
     with pytest.raises(RecsysError) as refusal:
         build(name, content)
     assert [fault for fault in faults if fault not in str(refusal.value)] == []
     assert not (tmp_path / "warehouse").exists()
     subprocess.run([*RECSYS, *shlex.split(str(refusal.value).splitlines()[-1])[1:]], check=True)
-    assert Recsys(tmp_path / "warehouse").sql("select user_id, item_id from raw.events order by position").row(0) == stored
+    assert (
+        Recsys(tmp_path / "warehouse").sql("select user_id, item_id from raw.events order by position").row(0)
+        == stored
+    )

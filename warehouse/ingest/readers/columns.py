@@ -73,7 +73,15 @@ _ORDERS = ("order", "invoice", "transaction", "basket", "receipt", "purchase")
 
 USER: Field = Field("user", ("userid", f"({_USERS})id|uid", _USERS, "username"), "--user-column")
 ITEM: Field = Field(
-    "item", ("itemid", f"({_ITEMS})id|iid", "stockcode|sku|asin|isbn", _ITEMS, "parentasin|handle|(variant|lineitem)sku"), "--item-column"
+    "item",
+    (
+        "itemid",
+        f"({_ITEMS})id|iid",
+        "stockcode|sku|asin|isbn",
+        _ITEMS,
+        "parentasin|handle|(variant|lineitem)sku",
+    ),
+    "--item-column",
 )
 TIME = Field(
     "time",

@@ -9,7 +9,13 @@ from recsys.warehouse.ingest.readers import columns as known
 from recsys.warehouse.ingest.readers.decimals import decimal_mark, marks_in
 from recsys.warehouse.ingest.readers.exports import Export, export_of
 from recsys.warehouse.ingest.readers.nested import flattened
-from recsys.warehouse.ingest.readers.roles import Attribute, infer_role, infer_separator, most_odd_cells, na_is_missing
+from recsys.warehouse.ingest.readers.roles import (
+    Attribute,
+    infer_role,
+    infer_separator,
+    most_odd_cells,
+    na_is_missing,
+)
 from recsys.warehouse.ingest.readers.sources import Frames, Source, expand
 from recsys.warehouse.ingest.readers.tables import Table, copy_as_text, opened, select_list
 from recsys.warehouse.ingest.readers.times import SPELLINGS, date_order
@@ -59,7 +65,9 @@ class EntityReader:
                 self._choose_id(entity, table)
                 table = export.by_product(table, self._fixed_columns(entity, table)[f"{entity}_id"])
                 roles = export.options.get("roles", {}).items()
-                self.add(entity, table, {c: role for c in table.columns for n, role in roles if same_name(c, n)})
+                self.add(
+                    entity, table, {c: role for c in table.columns for n, role in roles if same_name(c, n)}
+                )
 
     def add(self, entity: str, table: Table, roles: dict[str, str] | None = None) -> None:
         """Stage `incoming.source`. `roles` are those that its format fixes."""
@@ -136,7 +144,9 @@ class EntityReader:
         if len(best) == 1 and best != usual:
             self.chosen[option] = best[0]
             self._options = self._options.model_copy(update=self.chosen)
-            self.notices.append(f"The {entity} ids of {table.name} are in {best[0]!r}, which matches the log.")
+            self.notices.append(
+                f"The {entity} ids of {table.name} are in {best[0]!r}, which matches the log."
+            )
 
     def _id_field(self, entity: str, columns: Sequence[str]) -> tuple[known.Field, str | None]:
         field = id_field(entity)

@@ -9,8 +9,8 @@ from recsys.warehouse import OptionError, RecsysError, Session, SourceOptions, q
 from recsys.warehouse.ingest.pulling import Origin
 from recsys.warehouse.ingest.readers import columns as known
 from recsys.warehouse.ingest.readers.event_types import event_types
-from recsys.warehouse.ingest.readers.feedback import refuse_unread_feedback
 from recsys.warehouse.ingest.readers.exports import export_of
+from recsys.warehouse.ingest.readers.feedback import refuse_unread_feedback
 from recsys.warehouse.ingest.readers.guesses import missing_column
 from recsys.warehouse.ingest.readers.nested import flattened
 from recsys.warehouse.ingest.readers.sources import Source, expand
@@ -160,7 +160,9 @@ class EventReader:
                 if name in REQUIRED or (name == "session" and "user" not in found):
                     raise
                 if name not in EXTRAS or self._named(name):
-                    raise OptionError(f"{error} Or pass {FIELDS[name].flag} ''.", **FIELDS[name].naming("")) from error
+                    raise OptionError(
+                        f"{error} Or pass {FIELDS[name].flag} ''.", **FIELDS[name].naming("")
+                    ) from error
                 self.notices.append(f"No {name} is read. {error}")
                 del found[name]
         return cells

@@ -13,7 +13,15 @@ from recsys.warehouse.databases import Database
 from recsys.warehouse.ingest.readers.columns import listed
 from recsys.warehouse.ingest.readers.delimited import HeaderScore, delimited_scan
 from recsys.warehouse.ingest.readers.sources import (
-    DUCKDB_TABLE, JSON, PARQUET, SHEET, STANDARD_INPUT, Source, ending, is_pipe,
+    DUCKDB_TABLE,
+    JSON,
+    PARQUET,
+    SHEET,
+    STANDARD_INPUT,
+    Frames,
+    Source,
+    ending,
+    is_pipe,
 )
 from recsys.warehouse.ingest.readers.streams import file_literal, readable_copy
 
@@ -27,7 +35,7 @@ def scan(session: Session, source: Source, options: SourceOptions, score: Header
         source.save(copy := session.scratch / "database.parquet")
         source = copy
     if not isinstance(source, str | os.PathLike):
-        if not hasattr(source, "__arrow_c_stream__"):
+        if isinstance(source, Frames) or not hasattr(source, "__arrow_c_stream__"):
             raise RecsysError(f"Cannot read a {type(source).__name__}. Pass a path or a data frame.")
         # DuckDB would need PyArrow for a Polars frame, but reads its bare stream by itself.
         stream = SimpleNamespace(__arrow_c_stream__=source.__arrow_c_stream__)
@@ -84,10 +92,14 @@ def _sheet_as_csv(session: Session, file: Path, wanted: str | None) -> Path:
         sheets = [book.load_sheet(name, header_row=None, dtypes="string") for name in names]
         filled = [sheet for sheet in sheets if sheet.height and (wanted or sheet.visible == "visible")]
         if len(filled) != 1:
-            raise RecsysError(f"Name a sheet with rows, as in {file}:SHEET. It has {listed(book.sheet_names)}.")
+            raise RecsysError(
+                f"Name a sheet with rows, as in {file}:SHEET. It has {listed(book.sheet_names)}."
+            )
         filled[0].to_polars().write_csv(copy := session.scratch / f"{file.name}.csv", include_header=False)
     except fastexcel.FastExcelError as error:
-        raise RecsysError(f"Cannot read {file}: {str(error).splitlines()[0]}. Save it again, or as CSV.") from error
+        raise RecsysError(
+            f"Cannot read {file}: {str(error).splitlines()[0]}. Save it again, or as CSV."
+        ) from error
     return copy
 
 

@@ -16,14 +16,16 @@ def flattened(table: Table, paths: Iterable[str]) -> tuple[Table, list[str]]:
     for path in paths:
         while path not in table.types and (heads := [c for c in table.columns if path.startswith(f"{c}.")]):
             column = max(heads, key=len)
-            value = f"{'try_cast({} as json)' if table.types[column] == 'VARCHAR' else 'to_json({})'}"
-            value = value.format(quoted(column))
+            is_text = table.types[column] == "VARCHAR"
+            value = f"try_cast({quoted(column)} as json)" if is_text else f"to_json({quoted(column)})"
             others = {name: quoted(name) for name in table.columns if name != column}
             elements = f"unnest(if(json_type({value}) = 'ARRAY', json_extract({value}, '$[*]'), [{value}]))"
-            opened = table.selecting(others | {"recsys_element": elements, "recsys_kind": f"json_type({value})"})
+            opened = table.selecting(
+                others | {"recsys_element": elements, "recsys_kind": f"json_type({value})"}
+            )
             found = opened.session.db.sql(
-                "select key, bool_or(recsys_kind = 'ARRAY') from (select unnest(json_keys(recsys_element)) as "
-                "key, recsys_kind from incoming.source) group by key order by key"
+                "select key, bool_or(recsys_kind = 'ARRAY') from (select unnest(json_keys(recsys_element)) "
+                "as key, recsys_kind from incoming.source) group by key order by key"
             ).fetchall()
             keys = {key.lower(): key for key, _ in found}.values()
             members = {f"{column}.{key}": f"recsys_element ->> {_pointer(key)}" for key in keys}

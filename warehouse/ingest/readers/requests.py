@@ -11,8 +11,8 @@ from recsys.warehouse import RecsysError, Session, SourceOptions
 from recsys.warehouse.ingest.readers import columns as known
 from recsys.warehouse.ingest.readers.cells import checked, read_cells, without_faults
 from recsys.warehouse.ingest.readers.delimited import FENCE, HEADER_WITHIN_LINES
-from recsys.warehouse.ingest.readers.streams import open_text
 from recsys.warehouse.ingest.readers.sources import JSON, PARQUET, SHEET, Source, ending, expand, source_name
+from recsys.warehouse.ingest.readers.streams import open_text
 from recsys.warehouse.ingest.readers.tables import copy_as_text, explained, opened
 from recsys.warehouse.ingest.readers.times import SPELLINGS
 
@@ -77,7 +77,11 @@ def _names_ids(line: str) -> bool:
 
 def _bare_ids(path: Path) -> list[str] | None:
     """The lines of a text file without a header; None for any other source."""
-    if not path.is_file() or ending(path) in (*PARQUET, *JSON, ".duckdb", ".ddb", ".db") or SHEET.fullmatch(str(path)):
+    if (
+        not path.is_file()
+        or ending(path) in (*PARQUET, *JSON, ".duckdb", ".ddb", ".db")
+        or SHEET.fullmatch(str(path))
+    ):
         return None
     with explained(str(path)), open_text(path, "utf-8") as text:
         lines = [line for line in map(str.strip, text) if line.strip('"') and not line.startswith(FENCE)]

@@ -36,7 +36,11 @@ def infer_role(name: str, profile: dict[str, Any]) -> str:
     if re.fullmatch(_LIST_NAMES, plain(name)):
         return "multi"
     odd_cells = values - profile["placeholders"] - profile["numbers"]
-    if profile["numbers"] and odd_cells <= most_odd_cells(profile["numbers"]) and not profile["has_leading_zeros"]:
+    if (
+        profile["numbers"]
+        and odd_cells <= most_odd_cells(profile["numbers"])
+        and not profile["has_leading_zeros"]
+    ):
         return "number"
     if profile["piped"] >= 0.05 * values and profile["part_length"] <= MAX_CATEGORY_LENGTH:
         return "multi"

@@ -80,22 +80,26 @@ def expand(source: Source) -> list[Source]:
     if files := [match for match in matches if match.is_file()]:
         return list(files)
     if "://" in os.fspath(source):  # It is not repeated, since it may hold a password.
-        raise RecsysError("The only addresses that can be read are PostgreSQL's, which start with postgresql://.")
+        raise RecsysError(
+            "The only addresses that can be read are PostgreSQL's, which start with postgresql://."
+        )
     raise RecsysError(f"There is no file {path}. Check the path.")
 
 
 def _partitions(folder: Path) -> list[Partition]:
     if any(next(folder.glob(pattern), None) for pattern in _VERSIONED):
-        raise RecsysError(f"{folder} is a Delta, Hudi or Iceberg table, with outdated files. Export it first.")
+        raise RecsysError(
+            f"{folder} is a Delta, Hudi or Iceberg table, with outdated files. Export it first."
+        )
     found = []
     for file in sorted(folder.rglob("*")):
         parts = file.relative_to(folder).parts
         # Writers mark their bookkeeping and unfinished files with a leading underscore or dot.
-        if file.is_file() and ending(file) in (*PARQUET, *JSON, ".csv", ".tsv"):
-            if not any(part.startswith(("_", ".")) for part in parts):
-                pairs = (map(unquote, part.split("=", 1)) for part in parts[:-1] if "=" in part)
-                values = {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
-                found.append(Partition(file, values))
+        is_hidden = any(part.startswith(("_", ".")) for part in parts)
+        if file.is_file() and ending(file) in (*PARQUET, *JSON, ".csv", ".tsv") and not is_hidden:
+            pairs = (map(unquote, part.split("=", 1)) for part in parts[:-1] if "=" in part)
+            values = {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
+            found.append(Partition(file, values))
     if not found:
         raise RecsysError(f"{folder} has no CSV, TSV, Parquet or JSON files, and is no MovieLens folder.")
     return found

@@ -25,7 +25,9 @@ def open_text(path: Path, encoding: str) -> io.TextIOWrapper:
 
     try:
         codec = "utf-8-sig" if encoding == "utf-8" else encoding
-        return io.TextIOWrapper(pa.input_stream(str(path), _CODECS.get(path.suffix.lower())), codec, newline="")
+        return io.TextIOWrapper(
+            pa.input_stream(str(path), _CODECS.get(path.suffix.lower())), codec, newline=""
+        )
     except LookupError as error:
         raise RecsysError(f"There is no encoding {encoding!r}. Try --encoding cp1252 or utf-16.") from error
 

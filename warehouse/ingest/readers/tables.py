@@ -40,7 +40,9 @@ class Table:
         return show(self.session, self.name, f"(select {select_list(columns)} from {self.rows} {clause})")
 
     def adding(self, columns: Mapping[str, str]) -> Table:
-        return self.selecting({name: quoted(name) for name in self.columns} | dict(columns)) if columns else self
+        return (
+            self.selecting({name: quoted(name) for name in self.columns} | dict(columns)) if columns else self
+        )
 
     def text(self, column: str | None) -> str:
         """An expression for a column as trimmed text, null when empty or absent."""
@@ -149,7 +151,7 @@ def copy_as_text(
 
 
 def _typed_columns(table: Table) -> dict[str, str]:
-    """Expressions by name for headers such as `genre:token_seq`, whose sequences have spaces between values."""
+    """Expressions by name for headers such as `genre:token_seq`, whose values have spaces between them."""
     columns = {}
     for column in table.columns:
         name, kind = found.groups() if (found := TYPED_NAME.fullmatch(column)) else (column, "")
