@@ -42,10 +42,7 @@ class Database:
         """None for any other kind of source."""
         text = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
         if found := _POSTGRESQL.fullmatch(text):
-            # Cut in the wrong place, a part of the password would be shown as a port or a table.
-            authority, _, rest = found[1].partition("://")[2].partition("/")
-            is_cut = not re.fullmatch(r"([^@]*@)?((\[.*\]|[^:@?]*)(:\d*)?,?)+(\?[^@]*)?", authority)
-            if is_cut or "@" in rest.partition("?")[0] or re.search(r"password=[^&#]*#.*#", text):
+            if _is_miscut(found[1]) or re.search(r"password=[^&#]*#.*#", text):
                 raise RecsysError("The database's address cannot be read. Put its password in PGPASSWORD.")
             return cls("postgresql", found[1], found[2] or "")
         if (found := _SQLITE.fullmatch(text)) and (found[2].lower() != "db" or _is_sqlite(Path(found[1]))):
@@ -146,6 +143,16 @@ class Database:
                 for secret in filter(None, {found[2] or found[4], unquote(found[2] or found[4] or "")}):
                     cause = cause.replace(secret, "***")
             raise RecsysError(f"Cannot {'write' if writes else 'read'} {self}: {cause}") from None
+
+
+def _is_miscut(address: str) -> bool:
+    """Whether a part of a password with punctuation would be shown as a host, a port or a parameter."""
+    location, _, parameters = address.partition("://")[2].partition("?")
+    authority, _, database = location.partition("/")
+    hosts = authority.split("@", 1)[-1].split(",")
+    are_hosts = all(re.fullmatch(r"(\[[^]]*\]|[^:@]*)(:\d*)?", host) for host in hosts)
+    are_pairs = all(re.match(r"\w+=", pair) for pair in parameters.split("&") if pair)
+    return not are_hosts or not are_pairs or "@" in database
 
 
 def _settings(*, writes: bool) -> Sequence[str]:

@@ -12,6 +12,6 @@ create or replace macro incoming.year_first(cell, date_order) as (
                     '[-,./ ]+', ' ', 'g'
                 ),
                 ['%d %b %Y', '%d %B %Y', '%b %d %Y', '%B %d %Y']
-            )::date::varchar || regexp_extract(cell, '\d{4},?(?: at)?(.*)', 1)
+            )::date::varchar || regexp_extract(cell, '\d{4},?(?: at| -)?(.*)', 1)
     end
 );

@@ -8,6 +8,8 @@ from typing import TypedDict
 
 from recsys.warehouse import Session, literal, quoted
 from recsys.warehouse.databases import Database
+from recsys.warehouse.engine.connection import parquet_scan
+from recsys.warehouse.ingest.readers.formats import DATABASE_COPY
 
 
 class Origin(TypedDict):
@@ -22,22 +24,22 @@ def origin_of(database: Database) -> Origin:
     return Origin(source=str(database), time_column=None, days={})
 
 
-def narrowed(database: Database, earlier: Origin | None) -> Database:
-    """The same source, less the days that are as they were."""
+def narrowed(database: Database, earlier: Origin | None) -> Database | None:
+    """The same source, less the days that are as they were. None if all are."""
     if not earlier or earlier["source"] != str(database) or not (column := earlier["time_column"]):
         return database
     days = [day for day, tally in database.rows(_tallies(column)) if earlier["days"].get(day) != tally]
-    return database.where(f"{_day(column)} in ({', '.join(map(literal, days))})" if days else "false")
+    return database.where(f"{_day(column)} in ({', '.join(map(literal, days))})") if days else None
 
 
 def after_reading(
     session: Session, database: Database, time_column: str | None, earlier: Origin | None
 ) -> Origin:
-    """What to remember once `incoming.source` shows the rows that were read."""
-    if time_column not in session.relation("from incoming.source").columns:
+    """What to remember of the rows that were just read."""
+    copy = f"from {parquet_scan([session.scratch / DATABASE_COPY])}"
+    if not time_column or time_column not in session.db.sql(copy).columns:
         return origin_of(database)
-    assert time_column
-    read = session.db.sql(f"with source as (from incoming.source) {_tallies(time_column)}").fetchall()
+    read = session.db.sql(f"with source as ({copy}) {_tallies(time_column)}").fetchall()
     kept = earlier["days"] if earlier and database.condition != "true" else {}
     return Origin(source=str(database), time_column=time_column, days=kept | dict(read))
 

@@ -50,5 +50,7 @@ def _inherit(staged: Staged, stored: StoredLog, entity: str) -> None:
     restated = {a.attribute for a in staged.attributes if a.entity == entity}
     inherited = [a for a in stored.attributes if a.entity == entity and a.attribute not in restated]
     staged.attributes += inherited
+    if origin := stored.layout.origins.get(entity):
+        staged.layout.origins[entity] = origin
     names = (ID_COLUMNS[entity], "genre_column") if entity == "item" else (ID_COLUMNS[entity],)
     staged.lasting = staged.lasting.with_defaults(**{name: getattr(stored.options, name) for name in names})

@@ -9,7 +9,7 @@ from recsys.warehouse import RecsysError, Session, SourceOptions
 from recsys.warehouse.datasets.movielens import find_movielens
 from recsys.warehouse.digests import sha256
 from recsys.warehouse.ingest.judging import judge
-from recsys.warehouse.ingest.pulling import after_reading, narrowed, origin_of
+from recsys.warehouse.ingest.pulling import Origin, after_reading, narrowed, origin_of
 from recsys.warehouse.ingest.readers.columns import GENRE, listed
 from recsys.warehouse.ingest.readers.entities import EntityReader, StagedFile, same_name
 from recsys.warehouse.ingest.readers.event_types import copy_rules
@@ -49,6 +49,8 @@ def stage(
     if stored is None:
         copy_rules(session)
     options = given.over(stored.options) if stored else given
+    if database := as_database(source):
+        source = narrowed(database, stored.layout.origins.get("event") if stored else None)
     movielens = None if source is None else find_movielens(session, source)
     reading = movielens.options(options) if movielens else options.with_defaults(split="time")
     # The layout remembers the columns that earlier loads named. Those options are dropped here, so that a
@@ -68,7 +70,10 @@ def stage(
         movielens.read(session, events, entities, options)
         files += [movielens.folder / name for name in movielens.edition.names]
     elif source is not None:
-        _read_events(session, events, source)
+        events.read(source)
+        if database := as_database(source):
+            earlier = events.layout.origins.get("event")
+            _remember(events, "event", after_reading(session, database, events.columns.get("time"), earlier))
         files += expand(source)
         if events.worths:
             reading = reading.over(SourceOptions(event_worth=events.worths))
@@ -87,7 +92,7 @@ def stage(
         entities.read(entity, entity_source)
         files += expand(entity_source)
         if database := as_database(entity_source):
-            events.layout.origins[entity] = origin_of(database)
+            _remember(events, entity, origin_of(database))
     digests = [(str(as_database(file) or Path(source_name(file)).name), _digest(file)) for file in files]
     # MovieLens's time format is not stored, since a later append may write its times in another way.
     used = reading.model_copy(update={"time_format": options.time_format} | entities.chosen)
@@ -106,13 +111,13 @@ def stage(
     )
 
 
-def _read_events(session: Session, events: EventReader, source: Source) -> None:
-    origins = events.layout.origins
-    if database := as_database(source):
-        events.read(database := narrowed(database, origins.get("event")))
-        origins["event"] = after_reading(session, database, events.columns.get("time"), origins.get("event"))
+def _remember(events: EventReader, part: str, origin: Origin) -> None:
+    """The first database stays the one to pull from, so that loading an archive once does not replace it."""
+    first = events.layout.origins.setdefault(part, origin)["source"]
+    if first == origin["source"]:
+        events.layout.origins[part] = origin
     else:
-        events.read(source)
+        events.notices.append(f"--append without a source still pulls from {first}.")
 
 
 def _in_file_order(session: Session, options: SourceOptions, stored: StoredLog | None) -> SourceOptions:

@@ -8,6 +8,7 @@ from recsys import Recsys
 from recsys.models.folder import ModelStore
 from recsys.models.rankers import RANKERS
 from recsys.models.rankers.encoder import Encoder
+from recsys.models.rankers import judged
 from recsys.pipeline.channels import CHANNELS
 from recsys.pipeline.signals import SIGNALS, candidate_rows
 from recsys.training.recall import supply
@@ -85,11 +86,11 @@ def test_ranker(name, live_copy, model):
             candidate_rows(candidates.context)
         )
     score = ranker.load(folder / ranker.file, 1)
-    scores = score(inputs)
+    scores, _ = judged(score(inputs))
     assert scores.shape == (len(inputs["numeric"]),)
     assert np.isfinite(scores).all()
     assert scores.std() > 0
     assert not ranker.gives_probabilities or ((scores >= 0) & (scores <= 1)).all()
     for part in slice(0, 0), slice(-1, None):
-        alone = score({key: values[part] for key, values in inputs.items()})
+        alone, _ = judged(score({key: values[part] for key, values in inputs.items()}))
         np.testing.assert_allclose(alone, scores[part], atol=1e-5)

@@ -1,3 +1,4 @@
+import json
 import sqlite3
 from contextlib import closing
 from datetime import datetime
@@ -81,6 +82,8 @@ def test_a_password_is_never_stored_or_shown(shop, tmp_path):
         shop.replace(PASSWORD, PASSWORD + "x") + "#orders",
         *(shop.replace(PASSWORD, f"{PASSWORD}{mark}{PASSWORD}") + "#orders" for mark in "/#@%? "),
         shop.replace("postgresql", "mysql"),
+        as_parameter.replace("password=", "password=a&") + "#absent",
+        f"dbname=shop password={PASSWORD}#orders",
     ):
         with pytest.raises(RecsysError) as refusal:
             Recsys(tmp_path / "other").build_features(source)
@@ -132,3 +135,22 @@ def test_sqlite_with_mixed_types_loads_pulls_and_takes_a_table(name, tmp_path):
     for ranks in [1, 2], [3]:
         table.replace_rows(pl.DataFrame({"rank": ranks, "item_id": "a"}))
     assert table.rows("select rank, item_id from source") == [(3, "a")]
+
+
+def test_pulls_count_source_rows_and_outlast_an_archive_and_a_rebuild(tmp_path):
+    def insert(table, time, skus):
+        with closing(sqlite3.connect(file)) as db, db:
+            db.execute(f"create table if not exists {table} (user_id, time, lines)")
+            db.execute(f"insert into {table} values ('u', ?, ?)", [time, json.dumps([{"sku": s} for s in skus])])
+
+    file, project = tmp_path / "shop.sqlite", Recsys(tmp_path / "warehouse")
+    insert("orders", "2024-03-01 10:00:00", "ab")
+    insert("archive", "2020-01-01 10:00:00", "a")
+    items = f"{file}:select 'a' as sku union select lines ->> '$[0].sku' from orders"
+    project.build_features(f"{file}:orders", items=items, item_column="lines.sku")
+    project.build_features(f"{file}:orders", item_column="lines.sku", replace=True)
+    project.build_features(f"{file}:archive", append=True)
+    assert project.build_features(append=True)["added_events"] == 0
+    insert("orders", "2024-03-01 09:00:00", "c")
+    pulled = project.build_features(append=True)
+    assert (pulled["added_events"], pulled["added_items"]) == (1, 1)

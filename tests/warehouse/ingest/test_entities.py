@@ -34,13 +34,13 @@ def read(saved):
 
 
 @pytest.mark.parametrize("append", [False, True])
-def test_the_wrong_id_column_is_refused_and_the_right_one_named(tmp_path, saved, append):
+def test_the_wrong_id_column_gives_way_to_the_one_that_matches_unless_it_is_named(tmp_path, saved, append):
     project, items = Recsys(tmp_path), saved("ID,SKU,Name\n741,a,Mug\n742,b,Tray\n")
     project.build_features(LOG)
     with pytest.raises(RecsysError, match=r"'ID' has '741', '742'.*'a', 'b'.*--items-id-column 'SKU'"):
-        project.build_features(LOG, items=items, append=append)
+        project.build_features(LOG, items=items, items_id_column="ID")
     assert project.sql("from raw.items").is_empty()
-    project.build_features(LOG, items=items, append=append, items_id_column="SKU")
+    project.build_features(LOG, items=items, append=append)
     assert project.sql("select item_id, title from features.items").rows() == [("a", "Mug"), ("b", "Tray")]
 
 

@@ -286,6 +286,8 @@ def test_a_dotted_path_leads_into_structs_and_lists(tmp_path):
         "25-Mar-2024 11:00 CET",
         "2024-03-25 03:00 PDT",
         "20240325100000",
+        "25 Mar 2024 - 10:00:00",
+        "Mar 25, 2024 5:00 AM EST",
     ],
 )
 def test_spellings_of_a_time(time, build):
@@ -407,3 +409,35 @@ def test_one_refusal_lists_every_fault_and_ends_in_a_command_that_works(
         Recsys(tmp_path / "warehouse").sql("select user_id, item_id from raw.events order by position").row(0)
         == stored
     )
+
+
+def test_a_products_own_rating_is_not_the_buyers(build):
+    content = lines({"product": {"id": "a", "rating": 1.9}}, user="u", time=ISO, event="purchase")
+    with pytest.raises(RecsysError, match=r"--ignored-columns 'product\.rating'"):
+        build("log.jsonl", content, item_column="product.id")
+
+
+def test_a_layout_follows_the_item_column_that_is_named(build):
+    project = build("orders.csv", ORDERS, item_column="Lineitem name")
+    assert events(project, "item_id") == [("Mug - Red",), ("Tip",), ("Tray",)]
+
+
+def test_a_file_without_elements_adds_nothing_and_plain_columns_make_no_layout(build):
+    content, expected = EXPORTS["ga4.json"]
+    build("ga4.json", content)
+    assert events(build("quiet.json", content.splitlines()[0], append=True)) == expected
+    plain = f"session,user_id,item_id,timestamp,events\ns,u,a,{SECONDS},3\n"
+    assert events(build("plain.csv", plain, replace=True)) == [("u", "a", 1)]
+
+
+def test_a_workbooks_long_id_is_read_as_text_and_refused_as_a_number(tmp_path):
+    with xlsxwriter.Workbook(file := tmp_path / "shop.xlsx") as book:
+        for name, user in ("text", "12345678901234567"), ("number", 12345678901234567):
+            sheet = book.add_worksheet(name)
+            sheet.write_row(0, 0, ["user", "item", "time"])
+            sheet.write_row(1, 0, [user, "a", ISO])
+    project = Recsys(tmp_path / "warehouse")
+    with pytest.raises(RecsysError, match="rounded"):
+        project.build_features(f"{file}:number")
+    project.build_features(f"{file}:text")
+    assert events(project, "user_id") == [("12345678901234567",)]

@@ -9,7 +9,7 @@ from recsys.warehouse import OptionError, RecsysError, Session, SourceOptions, q
 from recsys.warehouse.ingest.pulling import Origin
 from recsys.warehouse.ingest.readers import columns as known
 from recsys.warehouse.ingest.readers.event_types import event_types
-from recsys.warehouse.ingest.readers.exports import export_of
+from recsys.warehouse.ingest.readers.exports import Export, export_of
 from recsys.warehouse.ingest.readers.feedback import refuse_unread_feedback
 from recsys.warehouse.ingest.readers.guesses import missing_column
 from recsys.warehouse.ingest.readers.nested import flattened
@@ -67,7 +67,7 @@ class EventReader:
         self._session = session
         # `_options` are those for the file at hand: the given ones, over those that its layout implies.
         self._given = self._options = options
-        self._has_items = has_items
+        self._has_items, self._export = has_items, Export()
         self.layout = layout
         self.files: list[str] = []
         self.columns: dict[str, str] = {}
@@ -118,7 +118,8 @@ class EventReader:
 
     def _understood(self, table: Table) -> Table:
         """The table with its nested columns opened. This settles the options for it."""
-        export, given = export_of("events", table.columns), self._given
+        self._export = export = export_of("events", table.columns)
+        given = self._given
         remembered = {f"{name}_column" for name in self.layout.read}
         implied = {option: value for option, value in export.options.items() if option not in remembered}
         stated = SourceOptions.parse(given.model_dump(exclude_unset=True, exclude_none=True))
@@ -134,8 +135,9 @@ class EventReader:
         changes = self._beside_paths(members, table.columns)
         if lists and self._wanted("event_id", table.columns) is None:
             changes.setdefault("event_id_column", "")  # The elements of a list would share one id.
-        if given.filter and "filter" in implied:
-            changes["filter"] = f"({given.filter}\n) and ({implied['filter']})"
+        if export.filter and (item := known.ITEM.matches(table.columns, self._wanted("item", table.columns))):
+            own = export.filter.replace("{item}", quoted(item[0]))
+            changes["filter"] = f"({given.filter}\n) and ({own})" if given.filter else own
         self._options = self._options.model_copy(update=changes)
         return table
 
@@ -148,6 +150,9 @@ class EventReader:
                 matches = field.matches(ends)
                 if len(matches) == 1:
                     found[f"{name}_column"] = members[ends.index(matches[0])]
+        # Beside a view or a purchase, a product's `rating` is its average, and not this user's.
+        if "event_column" in found or known.EVENT_TYPE.matches(columns, self._wanted("event", columns)):
+            found.pop("rating_column", None)
         return found
 
     def _cells(self, table: Table, found: dict[str, str]) -> dict[str, str]:
@@ -171,7 +176,8 @@ class EventReader:
         """Accept a file without users only if it has sessions, and nothing suggests that it has users."""
         if "session" not in found:
             raise known.USER.missing(table.name, table.columns)
-        if self._named("user") == "":
+        # A tracker's export leaves the user out until someone logs in.
+        if self._named("user") == "" or "session_column" in self._export.options:
             return
         keys = [key for key in known.USER_KEY.matches(table.columns) if key != found["session"]]
         if "user" in self.layout.read or keys:

@@ -20,6 +20,8 @@ class Export:
     name: str = ""
     signs: Sequence[str] = ()
     is_exact: bool = False
+    has_no_others: bool = False
+    filter: str = ""
     paths: Sequence[str] = ()
     columns: dict[str, list[str]] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
@@ -32,7 +34,8 @@ class Export:
 
     def fits(self, columns: Sequence[str]) -> bool:
         spelled = str if self.is_exact else plain
-        return set(map(spelled, self.signs)) <= set(map(spelled, columns))
+        signs, own = set(map(spelled, self.signs)), set(map(spelled, columns))
+        return signs == own if self.has_no_others else signs <= own
 
     def with_columns(self, table: Table) -> Table:
         added = {

@@ -25,6 +25,7 @@ from recsys.warehouse.ingest.readers.sources import (
 )
 from recsys.warehouse.ingest.readers.streams import file_literal, readable_copy
 
+DATABASE_COPY = "database.parquet"
 _ARCHIVES = (".zip", ".xz", ".tar", ".7z")
 # A pipe has no name to tell its format by.
 _ENDINGS_BY_START = {b"PAR1": ".parquet", b"{": ".json", b"[": ".json"}
@@ -32,7 +33,7 @@ _ENDINGS_BY_START = {b"PAR1": ".parquet", b"{": ".json", b"[": ".json"}
 
 def scan(session: Session, source: Source, options: SourceOptions, score: HeaderScore) -> str:
     if isinstance(source, Database):
-        source.save(copy := session.scratch / "database.parquet")
+        source.save(copy := session.scratch / DATABASE_COPY)
         source = copy
     if not isinstance(source, str | os.PathLike):
         if isinstance(source, Frames) or not hasattr(source, "__arrow_c_stream__"):
@@ -95,12 +96,21 @@ def _sheet_as_csv(session: Session, file: Path, wanted: str | None) -> Path:
             raise RecsysError(
                 f"Name a sheet with rows, as in {file}:SHEET. It has {listed(book.sheet_names)}."
             )
-        filled[0].to_polars().write_csv(copy := session.scratch / f"{file.name}.csv", include_header=False)
+        # Only a cell that is a number, and not text, can be read as a boolean.
+        numbers = book.load_sheet(filled[0].name, header_row=None, dtypes="boolean").to_polars()
+        texts = map(_marked_as_floats, filled[0].to_polars(), numbers, strict=True)
+        pl.select(texts).write_csv(copy := session.scratch / f"{file.name}.csv", include_header=False)
     except fastexcel.FastExcelError as error:
         raise RecsysError(
             f"Cannot read {file}: {str(error).splitlines()[0]}. Save it again, or as CSV."
         ) from error
     return copy
+
+
+def _marked_as_floats(texts: pl.Series, numbers: pl.Series) -> pl.Expr:
+    """A whole number that is too large to be exact gets a `.0`, so that it is refused as an id."""
+    is_rounded = numbers.is_not_null() & (texts.str.extract(r"^(\d+)$").cast(pl.Float64) >= 2**53)
+    return pl.when(is_rounded).then(texts + ".0").otherwise(texts).alias(texts.name)
 
 
 def _duckdb_table(session: Session, file: str, wanted: str | None) -> str:

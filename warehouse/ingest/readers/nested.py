@@ -29,7 +29,8 @@ def flattened(table: Table, paths: Iterable[str]) -> tuple[Table, list[str]]:
             ).fetchall()
             keys = {key.lower(): key for key, _ in found}.values()
             members = {f"{column}.{key}": f"recsys_element ->> {_pointer(key)}" for key in keys}
-            table = opened.selecting(members | others)
+            # A file may have no element at all, as on a day without orders.
+            table = opened.selecting((members or {path: "null::varchar"}) | others)
             lists += [column] * any(is_list for _, is_list in found)
     return table, lists
 
