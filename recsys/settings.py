@@ -197,15 +197,17 @@ class Ranker(Section):
     """Item attributes to embed."""
     dimensions: PositiveInt = 16
     """Width of the embeddings."""
-    compress: bool = False
+    least_scale: Share = 0.25
+    """A feature's scale is its deviation, but at least this share of its range. So a rare one stays small."""
+    compress: bool = True
     """`dcn`: read features through asinh. A rare one lies many deviations out, and crossing cubes that."""
     like_weight: NonNegativeFloat = 0.2
     """`dcn`: how much the score favours the chance that an item is liked once met, on a log that tells."""
-    cross_layers: PositiveInt = 2
+    cross_layers: PositiveInt = 1
     """Full-rank cross layers."""
     hidden: list[PositiveInt] = [64, 32]
     """Widths of the hidden layers."""
-    dropout: Share = 0.0
+    dropout: Share = 0.2
     """Dropout after each hidden layer."""
     l2: Share = 1e-6
     """L2 penalty on embeddings, cross layers and dense kernels."""

@@ -42,6 +42,7 @@ class Encoder:
         """Learn the scaler from the ranker's lists and the vocabularies from its samples, and save them."""
         means = [column.mean(dtype=np.float64) for column in rows.features.T]
         deviations = np.array([column.std(dtype=np.float64) for column in rows.features.T])
+        deviations = np.maximum(deviations, settings.least_scale * np.ptp(rows.features, axis=0))
         scales = np.where(deviations > 1e-9, deviations, 1)
         scaler = pl.DataFrame({"feature": rows.names, "mean": means, "scale": scales})
         scaler.cast({pl.Float64: pl.Float32}).write_parquet(folder / SCALER_FILE)
