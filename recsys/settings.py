@@ -203,13 +203,13 @@ class Ranker(Section):
     """`dcn`: read features through asinh. A rare one lies many deviations out, and crossing cubes that."""
     like_weight: NonNegativeFloat = 0.2
     """`dcn`: how much the score favours the chance that an item is liked once met, on a log that tells."""
-    cross_layers: PositiveInt = 1
+    cross_layers: PositiveInt = 2
     """Full-rank cross layers."""
     hidden: list[PositiveInt] = [64, 32]
     """Widths of the hidden layers."""
-    dropout: Share = 0.2
+    dropout: Share = 0.0
     """Dropout after each hidden layer."""
-    l2: Share = 1e-6
+    l2: Share = 1e-3
     """L2 penalty on embeddings, cross layers and dense kernels."""
     average_weights: bool = True
     """Keep a running average of the weights, not the last step's."""

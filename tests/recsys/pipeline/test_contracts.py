@@ -6,9 +6,8 @@ import pytest
 
 from recsys import Recsys
 from recsys.models.folder import ModelStore
-from recsys.models.rankers import RANKERS
+from recsys.models.rankers import RANKERS, judged
 from recsys.models.rankers.encoder import Encoder
-from recsys.models.rankers import judged
 from recsys.pipeline.channels import CHANNELS
 from recsys.pipeline.signals import SIGNALS, candidate_rows
 from recsys.training.recall import supply

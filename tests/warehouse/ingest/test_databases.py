@@ -141,7 +141,9 @@ def test_pulls_count_source_rows_and_outlast_an_archive_and_a_rebuild(tmp_path):
     def insert(table, time, skus):
         with closing(sqlite3.connect(file)) as db, db:
             db.execute(f"create table if not exists {table} (user_id, time, lines)")
-            db.execute(f"insert into {table} values ('u', ?, ?)", [time, json.dumps([{"sku": s} for s in skus])])
+            db.execute(
+                f"insert into {table} values ('u', ?, ?)", [time, json.dumps([{"sku": s} for s in skus])]
+            )
 
     file, project = tmp_path / "shop.sqlite", Recsys(tmp_path / "warehouse")
     insert("orders", "2024-03-01 10:00:00", "ab")

@@ -79,7 +79,9 @@ def expand(source: Source) -> list[Source]:
     matches = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207 (may be absolute)
     if files := [match for match in matches if match.is_file()]:
         return list(files)
-    if re.search("://|password=", os.fspath(source), re.IGNORECASE):  # It is not repeated, since it may hold a password.
+    if re.search(
+        "://|password=", os.fspath(source), re.IGNORECASE
+    ):  # It is not repeated, since it may hold a password.
         raise RecsysError(
             "The only addresses that can be read are PostgreSQL's, which start with postgresql://."
         )
