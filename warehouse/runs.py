@@ -5,7 +5,9 @@ import json
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from copy import copy
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -25,8 +27,15 @@ class RunRecorder:
         self._session, self.keeps_features = session, keeps_features
         self._folder = folder or Path(mkdtemp(dir=session.scratch))
         self._parts: list[Path] = []
+        self._numbers = count()
         self._fingerprint = session.row("features.summary")["fingerprint"]
         self._created_at = ""
+
+    def beside(self, session: Session) -> RunRecorder:
+        """A recorder of the same run for another session, which may work in another thread."""
+        other = copy(self)
+        other._session = session
+        return other
 
     def keep(self, tables: Iterable[str], **arguments: object) -> None:
         """Set aside the current batch's rows of these tables, as the files of `record/` give them."""
@@ -36,8 +45,8 @@ class RunRecorder:
     def add(self, table: str, rows: pl.DataFrame) -> None:
         if "user_id" in rows:  # A list for nobody in particular has none.
             rows = rows.with_columns(pl.col("user_id").fill_null("anonymous"))
-        self._parts.append(self._folder / f"{table}-{len(self._parts)}.parquet")
-        rows.write_parquet(self._parts[-1], compression="lz4", statistics=False)
+        self._parts.append(part := self._folder / f"{table}-{next(self._numbers)}.parquet")
+        rows.write_parquet(part, compression="lz4", statistics=False)
 
     def adopt(self, folders: Iterable[Path]) -> None:
         """Add what other recorders have set aside in these folders."""

@@ -101,6 +101,11 @@ class Warehouse:
                 copy.unlink()
             yield copy.parent
 
+    def is_attached_to(self, session: Session) -> bool:
+        """Whether the session reads the file itself, and not a copy."""
+        path = Path(session.select("select path from duckdb_databases() where database_name = 'warehouse'").item())
+        return path.exists() and path.samefile(self.file)
+
     def deliver(self, session: Session) -> str | None:
         """Fold the inbox into the file. If that is held, a courier will, and this returns by whom."""
         state = self.inbox.state()

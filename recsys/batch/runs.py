@@ -1,6 +1,6 @@
 """Makes many lists in one go, here or on a cluster, and records their stages as a run."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,11 +9,13 @@ from pathlib import Path
 import polars as pl
 
 from recsys.batch.cluster import Cluster
+from recsys.batch.side_by_side import lists_of, spare_lanes
 from recsys.common import log
 from recsys.models import Model
 from recsys.pipeline.lists import Pipeline
 from recsys.requests import Requests, Terms
 from recsys.warehouse import RecsysError, RunRecorder, Session, Warehouse
+from recsys.warehouse.database_file import attached
 
 LISTS_FILE = "lists.parquet"
 
@@ -33,7 +35,8 @@ class BatchRun:
     ) -> pl.DataFrame:
         """`deliver` gets the lists before the run is recorded, which can take long or fail."""
         with Session() as session, ExitStack() as results:
-            with warehouse.reading(session):
+            # Closing any session gives up the process's lock on the warehouse, so the spare ones close last.
+            with warehouse.reading(session), ExitStack() as spares:
                 requests = ask(session)
                 if requests.extras or len(requests.terms) > 1:
                     raise RecsysError(
@@ -45,7 +48,8 @@ class BatchRun:
                 located = pipeline.intake.locate(requests)
                 (terms,) = located.terms
                 if cluster is None:
-                    lists = pipeline.lists(located, recorder if self.record else None)
+                    lanes = [(pipeline, recorder), *self._spare_lanes(warehouse, session, located, spares, recorder)]
+                    lists = lists_of([(own, kept if self.record else None) for own, kept in lanes], located)
                 elif terms.rules.channels or self.model is None:
                     raise RecsysError(
                         "A shard has only some users' events, so this kind of list is not sent to Ray."
@@ -73,6 +77,15 @@ class BatchRun:
                     with warehouse.reading(session):
                         log.info("Recorded run %d", recorder.run_id())
         return lists
+
+    def _spare_lanes(
+        self, warehouse: Warehouse, session: Session, located: Requests, held: ExitStack, recorder: RunRecorder
+    ) -> Iterator[tuple[Pipeline, RunRecorder]]:
+        count = spare_lanes(session, located) if warehouse.is_attached_to(session) else 0
+        for _ in range(count):
+            own = held.enter_context(Session(1 / (count + 1)))
+            held.enter_context(attached(own, warehouse.file, "read_only", float))
+            yield Pipeline(own, self.model), recorder.beside(own)
 
     def _shard(
         self,

@@ -85,12 +85,13 @@ class Pipeline(Candidates):
 
     def lists(self, located: Requests, recorder: RunRecorder | None = None) -> pl.DataFrame:
         """The requests' rows of `batch.final`. A recorder gets their stages."""
-        lists = []
-        for _ in self.batches(located, "Recommending"):
-            lists.append(self._final())
-            if recorder:
-                self.record_batch(recorder)
-        return pl.concat(lists)
+        return pl.concat(self.lists_of_batch(own, recorder) for own in self.slices(located, "Recommending"))
+
+    def lists_of_batch(self, batch: Requests, recorder: RunRecorder | None) -> pl.DataFrame:
+        self.process(batch)
+        if recorder:
+            self.record_batch(recorder)
+        return self._final()
 
     def process(self, batch: Requests) -> None:
         session = self.session
