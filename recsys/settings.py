@@ -290,10 +290,7 @@ class Settings(Section):
         if self.ranker.kind == "deepfm":
             ranker["user_fields"] = self.ranker.user_fields or ["user_id"]
             ranker["item_fields"] = self.ranker.item_fields or ["item_id"]
-        recall: dict[str, Any] = {"channels": list(dict.fromkeys(channels))}
-        if not summary["has_dated_items"] and "sizes" not in self.recall.model_fields_set:
-            recall["sizes"] = self.recall.sizes | {"newest": 1}  # It then only keeps lists full.
-        implied = {"recall": recall, "ranker": ranker}
+        implied: dict[str, Any] = {"recall": {"channels": list(dict.fromkeys(channels))}, "ranker": ranker}
         usual = _regularisation(summary["events"] / max(summary["items"], 1))
         implied["retriever"] = {name: usual[name] for name in usual if getattr(self.retriever, name) is None}
         implied = {section: own for section, own in implied.items() if own}

@@ -4,7 +4,12 @@ with offers as (
     select
         request,
         item_key,
-        rank + if(((1::bigint << channel_index) & $entry_bits) > 0, 1000000, 0) as rank,
+        case
+            when ((1::bigint << channel_index) & $entry_bits) > 0 then rank + 1000000
+            -- An undated item is no news. It only keeps a list full, and takes no place from the others.
+            when $channel_names[channel_index + 1] = 'newest' and score = -30 then rank + 10000
+            else rank
+        end as rank,
         channel_index
     from batch.recall
     union all

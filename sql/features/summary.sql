@@ -16,10 +16,6 @@ select
     (totals.contacts - totals.first_contacts) / greatest(totals.contacts, 1) as repeat_share,
     (select count(*) from features.users) as users,
     (select count(*) from features.items) as items,
-    exists(
-        select 1 from features.items
-        where available_from is not null or not is_listed
-    ) as has_dated_items,
     totals.first_at,
     totals.last_at,
     hex(xor(totals.digest, md5_number_lower(log.split))) as fingerprint,

@@ -143,7 +143,7 @@ def test_a_full_disk_gets_one_message_and_changes_nothing(warehouse, command):
 @pytest.mark.parametrize(("name", "record"), [("a.csv", False), ("a.parquet", False), ("a.csv", True)])
 def test_a_full_disk_keeps_the_earlier_output(warehouse, tmp_path, name, record):
     (tmp_path / name).write_text("earlier")
-    prelude = after("recsys.models.folder:ModelStore.load", fill_disk(100))
+    prelude = after("recsys.pipeline.lists:Pipeline.finished", fill_disk(100))
     arguments = "recommend", "--user", "1", "--output", name, "--record" if record else "--no-record"
     assert "File too large" in refusal(warehouse, *arguments, prelude=prelude)
     assert [file.read_text() for file in tmp_path.glob(f"*{name}*")] == ["earlier"]

@@ -241,7 +241,8 @@ class Inbox:
             with closing(connection):
                 yield connection
         except sqlite3.Error as error:
-            raise BusyError(f"Cannot use {self._file}: {error}.") from error
+            hint = " Is its disk full?" * ("I/O" in str(error))
+            raise BusyError(f"Cannot use {self._file}: {error}.{hint}") from error
 
 
 def _require_room(state: State, kind: Kind, events: int) -> None:
