@@ -22,8 +22,8 @@ def db(tiny, tmp_path):
                 (1, 'a', 'a', 'x', 1, 'p', 'p+q'), (1, 'a', 'a', 'y', 2, 'p', 'p'),
                 (1, 'a', 'a', 'z', 3, 'q', 'q'), (1, 'b', 'b', 'x', 1, 'p', 'p');
             insert into eval.targets values
-                (1, 'a', 'y', true, false, true, true, 0.5, 30),
-                (1, 'b', 'w', true, false, true, false, 0.25, 10);
+                (1, 'a', 'y', true, false, true, true, 0.5, 30, null),
+                (1, 'b', 'w', true, false, true, false, 0.25, 10, null);
             insert into eval.items values
                 (1, 'x', true, 3, ['A'], [('genres', 'A')], [1, 0]),
                 (1, 'y', true, 1, ['A', 'B'], [('genres', 'A')], [0, 1]),

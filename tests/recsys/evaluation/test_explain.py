@@ -93,7 +93,7 @@ def test_a_whole_list_is_explained_by_the_users_own_past(live):
     assert explanation.items["item_id"].to_list() == project.recommend("1")["item_id"].to_list()
     causes = explanation.proposals.explode("because").drop_nulls("because")
     assert set(causes["because"].str.strip_suffix(" (not liked)")) <= set(explanation.history["title"])
-    assert "taste" in causes["channel"]
+    assert "retriever" in causes["channel"]
     assert "trending" not in causes["channel"]
     assert set(explanation.effects["item_id"]) == set(explanation.items["item_id"])
 

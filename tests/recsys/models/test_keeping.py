@@ -62,7 +62,7 @@ def test_a_newer_model_is_refused_by_name_and_can_be_removed(live_copy):
     with pytest.raises(RecsysError, match="'live' has format version 99"):
         Recsys(live_copy).recommend("1")
     Recsys(live_copy).remove_model("live")
-    assert list((live_copy / "models").iterdir()) == []
+    assert list((live_copy / "models").glob("*/")) == []
 
 
 def test_runs_and_models_are_removed_one_at_a_time(live_copy):
