@@ -49,7 +49,7 @@ def _labelled(candidates: Candidates, requests: pl.DataFrame) -> Iterator[Rows]:
     yield from _lists(candidates, Requests(requests, _RULE_SETS))
     again = requests.join(session.query("fit.new_item_requests"), "request", "semi", maintain_order="left")
     if len(again) and session.is_mounted("model.term_vectors"):
-        new = session.select("select item_id from run.catalogue where item_code = 1")["item_id"].to_list()
+        new = session.select("select item_id from run.catalogue where first_seq is null")["item_id"].to_list()
         terms = [Terms(1, replace(own.rules, allow=new)) for own in _RULE_SETS]
         for rows in _lists(candidates, Requests(again, terms)):
             yield replace(rows, pairs=rows.pairs.with_columns(-pl.col("request")))
@@ -74,7 +74,7 @@ def _write_labelled(
 
 def _read_labelled(files: Iterable[Path]) -> Rows:
     rows = pl.read_parquet(list(files), glob=False, hive_partitioning=False).sort(
-        "request", maintain_order=True
+        pl.col("request") < 0, pl.col("request").abs(), maintain_order=True
     )
     features = [column for column in rows.columns if column.startswith(FEATURE)]
     return Rows(
