@@ -1,14 +1,21 @@
-"""The accuracy of the default and fast presets on MovieLens-1M, over three seeds."""
+"""Accuracy by the papers' protocol: leave_last_out.py [ml-1m] [amazon-beauty] [amazon-sports]"""
 
 import json
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from measure import Measured, data_folder, print_spread, recsys
 
 SEEDS = (0, 1, 2)
-PRESETS = ("default", "fast")
 PAPERS = ("--with-validation-history", "--all-targets")
+# These parts know the request's time, or what other users did just before it.
+TIMELESS = (
+    "--set=use_wait=false",
+    '--set=recall.channels=["retriever", "new_items", "content_neighbours"]',
+    '--set=ranker.signals=["channels", "taste", "visit", "approval", "content_neighbours", "affinity", '
+    '"shared_words", "retriever"]',
+)
 
 
 def metrics(warehouse: Path, *options: str) -> dict[tuple[str, str], float]:
@@ -20,26 +27,25 @@ def train(warehouse: Path, seed: int, *options: str) -> Measured:
     return recsys(warehouse, "train", "--holdout", "--seed", seed, *options)
 
 
-def accuracy(warehouse: Path, model: str) -> dict[str, float]:
-    article, papers = metrics(warehouse, "--model", model), metrics(warehouse, "--model", model, *PAPERS)
+def accuracy(warehouse: Path, seed: int, *options: str) -> dict[str, float]:
+    train(warehouse, seed, *options)
+    found = metrics(warehouse, *PAPERS)
     return {
-        "Recall@20 ranked": article["ranked", "recall@20"],
-        "Recall@20 reranked": article["reranked", "recall@20"],
-        "HR@10, papers": papers["ranked", "hit_rate@10"],
-        "NDCG@10, papers": papers["ranked", "ndcg@10"],
+        f"{metric}, {stage}": found[stage, metric]
+        for stage in ("ranked", "recall:retriever")
+        for metric in ("hit_rate@10", "ndcg@10")
     }
 
 
-def main(warehouse: Path) -> None:
-    recsys(warehouse, "build-features", data_folder("ml-1m"))
-    for preset in PRESETS:
-        for seed in SEEDS:
-            train(warehouse, seed, "--preset", preset)
-        print_spread(preset, [accuracy(warehouse, f"{preset}-{number + 1}") for number in range(len(SEEDS))])
-    train(warehouse, SEEDS[0], "--set", "use_wait=false", "--name", "no-wait")
-    print_spread("default, without the wait", [accuracy(warehouse, "no-wait")])
+def main(warehouse: Path, log: str) -> None:
+    folder = data_folder(log)
+    files = [folder] if log == "ml-1m" else [folder / "events.parquet", "--items", folder / "items.parquet"]
+    recsys(warehouse, "build-features", *files, "--split=leave-last-out")
+    print_spread(log, [accuracy(warehouse, seed) for seed in SEEDS])
+    print_spread(f"{log}, without the time", [accuracy(warehouse, SEEDS[0], *TIMELESS)])
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as folder:
-        main(Path(folder))
+    for name in sys.argv[1:] or ("ml-1m", "amazon-beauty", "amazon-sports"):
+        with TemporaryDirectory() as scratch:
+            main(Path(scratch), name)

@@ -14,10 +14,12 @@ from interfaces import sample
 from measure import print_table
 
 from recsys import Recsys
+from recsys.batch import runs
 from recsys.models.network import Network
 from recsys.pipeline.channels.space import Space
 from recsys.warehouse.engine.session import Session
 from recsys.warehouse.runs import RunRecorder
+from recsys.warehouse.store import Warehouse
 
 PARTS = {
     "batch.recall": "SQL: channels, filters and cut",
@@ -75,6 +77,8 @@ def profile(call: Callable[[], object], times: int) -> dict[str, int]:
 
 
 def main(warehouse: Path) -> None:
+    # The parts of several threads would overlap.
+    runs.spare_lanes = lambda *_: 0
     for method in ("need", "query", "arrays", "select", "put"):
         watch(Session, method)
     count_statements()
@@ -82,7 +86,7 @@ def main(warehouse: Path) -> None:
     watch(Space, "score", "Vector search")
     watch(Network, "__call__", "Both networks")
     watch(RunRecorder, "add", "Recording")
-    watch(RunRecorder, "store", "Recording")
+    watch(Warehouse, "deliver", "Recording")
     project, users = Recsys(warehouse), sample(warehouse, "user", 32)
     profile(lambda: project.recommend(users[0]), 3)
     columns = {

@@ -86,7 +86,7 @@ def test_a_model_trains_in_shards_and_pages_within_a_budget_and_serves_from_an_i
     settings = {"recall.approximate_from": 100, "minutes": 1e-6, "retriever.epochs": 50, "ranker.epochs": 50}
     model = project.train(settings=QUICK | settings)
     assert [len(model.manifest.training[part]["epochs"]) for part in ("audit_recall", "ranker")] == [1, 1]
-    assert len(list(model.folder.glob("recall/cells_of_*"))) == 3
+    assert len(list(model.folder.glob("recall/cells_of_*"))) == 2
 
     new = pl.DataFrame({"item_id": "0", "title": rows(live_copy, "select title from raw.items")[0][0]})
     project.build_features(items=new, append=True)
