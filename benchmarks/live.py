@@ -100,7 +100,8 @@ async def _per_second(clients: int, call: Callable[[], Awaitable[float]]) -> flo
 
 
 async def _figures(address: str, users: list[str], items: list[str]) -> dict[str, object]:
-    async with aiohttp.ClientSession(address) as http:
+    # An idle connection is dropped here before the server drops it, which would fail a call.
+    async with aiohttp.ClientSession(address, connector=aiohttp.TCPConnector(keepalive_timeout=2)) as http:
         client = Client(http, users, items)
         lists = await _per_second(32, lambda: client.ask(client.next_user()))
         turns = []

@@ -48,7 +48,8 @@ class Dcn(tf.Module):
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """The logits of being next, and of being liked once met. `noise_seed` turns dropout on."""
         if self.compresses:
-            numeric = tf.asinh(numeric)
+            # This is asinh. ONNX Runtime's own is not vectorised, and would take most of the scoring.
+            numeric = tf.sign(numeric) * tf.math.log(tf.abs(numeric) + tf.sqrt(numeric * numeric + 1))
         inputs = tf.concat([*(embed(codes[:, i]) for i, embed in enumerate(self.fields)), numeric], axis=1)
         crossed = deep = inputs
         for cross in self.crosses:
