@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 import polars as pl
-from measure import print_table, recsys
+from measure import RECSYS, measure, print_table, recsys
 
 from support import postgresql
 
@@ -16,8 +16,8 @@ REPEATS = 3
 
 
 def main(folder: Path) -> None:
-    data, warehouse = folder / "data", folder / "warehouse"
-    recsys(warehouse, "generate", data, "--users=6000", "--items=4000", "--events=1000000")
+    data = folder / "data"
+    measure(RECSYS, "generate", data, "--users=6000", "--items=4000", "--events=1000000")
     with postgresql.server() as address:
         with postgresql.transaction(address) as cursor:
             cursor.adbc_ingest("events", pl.read_csv(data / "events.csv", try_parse_dates=True).to_arrow())

@@ -103,7 +103,9 @@ class Warehouse:
 
     def is_attached_to(self, session: Session) -> bool:
         """Whether the session reads the file itself, and not a copy."""
-        path = Path(session.select("select path from duckdb_databases() where database_name = 'warehouse'").item())
+        path = Path(
+            session.select("select path from duckdb_databases() where database_name = 'warehouse'").item()
+        )
         return path.exists() and path.samefile(self.file)
 
     def deliver(self, session: Session) -> str | None:

@@ -48,7 +48,10 @@ class BatchRun:
                 located = pipeline.intake.locate(requests)
                 (terms,) = located.terms
                 if cluster is None:
-                    lanes = [(pipeline, recorder), *self._spare_lanes(warehouse, session, located, spares, recorder)]
+                    lanes = [
+                        (pipeline, recorder),
+                        *self._spare_lanes(warehouse, session, located, spares, recorder),
+                    ]
                     lists = lists_of([(own, kept if self.record else None) for own, kept in lanes], located)
                 elif terms.rules.channels or self.model is None:
                     raise RecsysError(
@@ -79,7 +82,12 @@ class BatchRun:
         return lists
 
     def _spare_lanes(
-        self, warehouse: Warehouse, session: Session, located: Requests, held: ExitStack, recorder: RunRecorder
+        self,
+        warehouse: Warehouse,
+        session: Session,
+        located: Requests,
+        held: ExitStack,
+        recorder: RunRecorder,
     ) -> Iterator[tuple[Pipeline, RunRecorder]]:
         count = spare_lanes(session, located) if warehouse.is_attached_to(session) else 0
         for _ in range(count):

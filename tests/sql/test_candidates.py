@@ -69,7 +69,10 @@ def test_proposals(context, name):
 
 
 def score_all(session, score):
-    session.put("batch.scores", session.read("batch.candidates").select("candidate", score=score, tier=-1, like_chance=None))
+    session.put(
+        "batch.scores",
+        session.read("batch.candidates").select("candidate", score=score, tier=-1, like_chance=None),
+    )
 
 
 def test_the_merge_keeps_the_first_source_and_every_proposer(context):

@@ -15,7 +15,8 @@ def test_several_pipelines_make_and_record_what_one_does(live_copy, monkeypatch)
     for stage in ("requests", "recall", "merged", "ranked", "reranked", "final"):
         query = f"select * exclude (run_id) from stages.{stage} where run_id = {{}} order by all"
         one, several = (
-            project.sql(query.format(run)).drop("shown_at", strict=False) for run in sorted(project.runs()["run_id"])[-2:]
+            project.sql(query.format(run)).drop("shown_at", strict=False)
+            for run in sorted(project.runs()["run_id"])[-2:]
         )
         assert len(one) > 2 * batching.MOST_REQUESTS
         assert_frame_equal(one, several)
