@@ -57,6 +57,8 @@ def run(signals: Signals) -> None:
             )
         elif isinstance(error, RecsysError | OSError):
             notices.error("Error: %s", error)
+        elif isinstance(error, ModuleNotFoundError):
+            notices.error("Error: This needs %s, which this install lacks. Run: pip install .", error.name)
         else:
             raise
         sys.exit(1)

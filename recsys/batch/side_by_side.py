@@ -30,7 +30,7 @@ def spare_lanes(session: Session, located: Requests) -> int:
     """How many further pipelines would pay for their start. A memory limit allows none."""
     if limits.memory() or len(located.rows) < 2 * batching.MOST_REQUESTS:
         return 0
-    is_small = session.row("features.summary")["items"] <= MOST_ITEMS
+    is_small: bool = session.row("features.summary")["items"] <= MOST_ITEMS
     return is_small * (min(limits.threads(), MOST_PIPELINES, len(located.rows) // batching.MOST_REQUESTS) - 1)
 
 
