@@ -441,3 +441,13 @@ def test_a_workbooks_long_id_is_read_as_text_and_refused_as_a_number(tmp_path):
         project.build_features(f"{file}:number")
     project.build_features(f"{file}:text")
     assert events(project, "user_id") == [("12345678901234567",)]
+
+
+def test_a_sheet_of_notes_is_passed_over(tmp_path):
+    with xlsxwriter.Workbook(file := tmp_path / "shop.xlsx") as book:
+        book.add_worksheet("Read me").write_row(0, 0, ["Exported by the shop"])
+        sheet = book.add_worksheet("Orders")
+        sheet.write_row(0, 0, ["user", "item", "time"])
+        sheet.write_row(1, 0, ["\N{FULLWIDTH DIGIT FIVE}", "a", ISO])
+    Recsys(tmp_path).build_features(file)
+    assert events(Recsys(tmp_path)) == [("\N{FULLWIDTH DIGIT FIVE}", "a", 1)]

@@ -11,7 +11,7 @@ import polars as pl
 from recsys.warehouse import RecsysError, Session, SourceOptions, literal, quoted
 from recsys.warehouse.databases import Database
 from recsys.warehouse.ingest.readers.columns import listed
-from recsys.warehouse.ingest.readers.delimited import HeaderScore, delimited_scan
+from recsys.warehouse.ingest.readers.delimited import HEADER_WITHIN_LINES, HeaderScore, delimited_scan
 from recsys.warehouse.ingest.readers.sources import (
     DUCKDB_TABLE,
     JSON,
@@ -47,7 +47,9 @@ def scan(session: Session, source: Source, options: SourceOptions, score: Header
         return _duckdb_table(session, database[1], database[2])
     if book := SHEET.fullmatch(str(path)):
         as_written = options.model_copy(update={"encoding": "utf-8", "delimiter": ",", "quote": "double"})
-        return delimited_scan(session, _sheet_as_csv(session, Path(book[1]), book[2]), as_written, score)
+        return delimited_scan(
+            session, _sheet_as_csv(session, Path(book[1]), book[2], score), as_written, score
+        )
     if is_pipe(path):
         path = _saved(session, path)
     if ending(path) in _ARCHIVES:
@@ -55,6 +57,8 @@ def scan(session: Session, source: Source, options: SourceOptions, score: Header
     if ending(path) in PARQUET:
         return f"read_parquet({file_literal(path)}, hive_partitioning = false)"
     if ending(path) in JSON:
+        if not path.stat().st_size:
+            raise RecsysError(f"{path} is empty.")
         return _json(session, readable_copy(session, path, options.encoding))
     return delimited_scan(session, path, options, score)
 
@@ -83,7 +87,7 @@ def _saved(session: Session, pipe: Path) -> Path:
     return copy.replace(copy.with_suffix(suffix))
 
 
-def _sheet_as_csv(session: Session, file: Path, wanted: str | None) -> Path:
+def _sheet_as_csv(session: Session, file: Path, wanted: str | None, score: HeaderScore) -> Path:
     """The reader of text files then finds the header, as it does below the titles of any other export."""
     import fastexcel
 
@@ -92,6 +96,8 @@ def _sheet_as_csv(session: Session, file: Path, wanted: str | None) -> Path:
         names = [name for name in book.sheet_names if not wanted or name.lower() == wanted.lower()]
         sheets = [book.load_sheet(name, header_row=None, dtypes="string") for name in names]
         filled = [sheet for sheet in sheets if sheet.height and (wanted or sheet.visible == "visible")]
+        # A sheet of notes names none of the wanted columns.
+        filled = [sheet for sheet in filled if _has_header(sheet.to_polars(), score)] or filled
         if len(filled) != 1:
             raise RecsysError(
                 f"Name a sheet with rows, as in {file}:SHEET. It has {listed(book.sheet_names)}."
@@ -107,9 +113,13 @@ def _sheet_as_csv(session: Session, file: Path, wanted: str | None) -> Path:
     return copy
 
 
+def _has_header(cells: pl.DataFrame, score: HeaderScore) -> bool:
+    return any(map(score, cells.head(HEADER_WITHIN_LINES).fill_null("").rows()))
+
+
 def _marked_as_floats(texts: pl.Series, numbers: pl.Series) -> pl.Expr:
     """A whole number that is too large to be exact gets a `.0`, so that it is refused as an id."""
-    is_rounded = numbers.is_not_null() & (texts.str.extract(r"^(\d+)$").cast(pl.Float64) >= 2**53)
+    is_rounded = numbers.is_not_null() & (texts.str.extract(r"^([0-9]+)$").cast(pl.Float64) >= 2**53)
     return pl.when(is_rounded).then(texts + ".0").otherwise(texts).alias(texts.name)
 
 

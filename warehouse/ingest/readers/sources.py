@@ -98,7 +98,12 @@ def _partitions(folder: Path) -> list[Partition]:
         parts = file.relative_to(folder).parts
         # Writers mark their bookkeeping and unfinished files with a leading underscore or dot.
         is_hidden = any(part.startswith(("_", ".")) for part in parts)
-        if file.is_file() and ending(file) in (*PARQUET, *JSON, ".csv", ".tsv") and not is_hidden:
+        if (
+            file.is_file()
+            and file.stat().st_size
+            and ending(file) in (*PARQUET, *JSON, ".csv", ".tsv")
+            and not is_hidden
+        ):
             pairs = (map(unquote, part.split("=", 1)) for part in parts[:-1] if "=" in part)
             values = {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
             found.append(Partition(file, values))
