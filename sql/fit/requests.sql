@@ -16,7 +16,7 @@ with cuts as (
 
 starts as (
     select user_key, user_id, occurred_at, seq, worth, false as starts_visit from fit.window_events
-    where liked and is_open and not ($shop and occurred_at = visit_at)
+    where (liked or $lists_unliked_gain > 0) and is_open and not ($shop and occurred_at = visit_at)
     union all
     select user_key, user_id, visit_at as occurred_at, seq, worth, true as starts_visit from fit.window_events
     where liked and is_open and $shop
