@@ -165,8 +165,8 @@ class Lists(Section):
     """Most requests in all."""
     later_gain: Share = 0.3
     """A live request's gain from the event after the next. It falls further for later ones."""
-    unliked_gain: Share = 0.0
-    """The gain from an event that is not liked, as a share of a liked one's."""
+    unliked_gain: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """The gain from an event that is not liked. Unset, it is 1 where `like_weight` can make up for that."""
     worth_power: PositiveFloat = 1.5
     """On a shop's log, an event's gain is its worth, as a share of the highest, to this power."""
     new_items_share: Share = 0.2
@@ -201,7 +201,7 @@ class Ranker(Section):
     """A feature's scale is its deviation, but at least this share of its range. So a rare one stays small."""
     compress: bool = True
     """`dcn`: read features through asinh. A rare one lies many deviations out, and crossing cubes that."""
-    like_weight: NonNegativeFloat = 0.2
+    like_weight: NonNegativeFloat = 0.5
     """`dcn`: how much the score favours the chance that an item is liked once met, on a log that tells."""
     cross_layers: PositiveInt = 2
     """Full-rank cross layers."""
@@ -291,6 +291,11 @@ class Settings(Section):
             ranker["user_fields"] = self.ranker.user_fields or ["user_id"]
             ranker["item_fields"] = self.ranker.item_fields or ["item_id"]
         implied: dict[str, Any] = {"recall": {"channels": list(dict.fromkeys(channels))}, "ranker": ranker}
+        # The first output then learns what is met, and the second what is liked. That needs mostly likes.
+        has_second_output = self.ranker.kind == "dcn" and self.ranker.like_weight > 0
+        is_mostly_liked = summary["events"] / 2 <= summary["liked_events"] < summary["events"]
+        if has_second_output and is_mostly_liked and not shop and "unliked_gain" not in values.get("lists", {}):
+            implied["lists"] = {"unliked_gain": 1}
         usual = _regularisation(summary["events"] / max(summary["items"], 1))
         implied["retriever"] = {name: usual[name] for name in usual if getattr(self.retriever, name) is None}
         implied = {section: own for section, own in implied.items() if own}

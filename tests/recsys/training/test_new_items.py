@@ -73,5 +73,5 @@ def test_a_number_falls_in_one_tenth_and_a_rare_label_in_none(project, trained):
 
 @pytest.mark.parametrize(("events", "dropout"), [(5, 0.5), (20, 0.5), (64, 0.27), (200, 0.05), (5000, 0.05)])
 def test_dropout_follows_the_events_per_item(events, dropout):
-    summary = {"events": 10 * events, "items": 10, "is_shop": False}
+    summary = {"events": 10 * events, "liked_events": 0, "items": 10, "is_shop": False}
     assert Settings().for_log(summary, by_time=True).retriever.dropout == dropout

@@ -24,7 +24,7 @@ def shop(shop_log, tmp_path_factory):
 
 
 def settled(overrides, *, is_shop, has_funnel, by_time=True):
-    summary = {"is_shop": is_shop, "has_funnel": has_funnel, "events": 9, "items": 3}
+    summary = {"is_shop": is_shop, "has_funnel": has_funnel, "events": 9, "liked_events": 9, "items": 3}
     return load_settings("default", None, overrides).for_log(summary, by_time=by_time)
 
 
