@@ -113,6 +113,7 @@ class Pipeline(Candidates):
             "like_chance": like_chances,
         }
         session.put("batch.scores", pl.DataFrame(scored))
+        self.rules.apply_to_scores()
         if self.context.settings.diversity.strict and len(relaxed := session.select(_RELAXED)):
             raise UnmetRuleError(
                 f"No candidate meets the diversity rules for request {min(relaxed[:, 0])!r}. "

@@ -32,6 +32,7 @@ class RuleBook:
         self._session, self._settings, self._channel_names = session, settings, channel_names
         self.pools, self._has_preferences = Pools(session), False
         self.diversity_attributes: list[str] = []
+        self._has_order_rules = False
 
     def apply(self, batch: Requests) -> pl.DataFrame:
         """Put a batch's rules in force. Returns the columns that they add to its rows of `batch.members`."""
@@ -52,12 +53,16 @@ class RuleBook:
         wanted = {name: None for own in runs for name in own}
         if not wanted.keys() <= set(self.diversity_attributes):
             self.diversity_attributes = list(wanted)
-        is_walked = wanted or any(rules.quota or rules.pin for _, rules in terms.values())
-        self._session.unite("batch.picks", {0: "batch.diversified"} if is_walked else {})
+        self._has_order_rules = bool(wanted) or any(rules.quota or rules.pin for _, rules in terms.values())
         rows = [self._member(*own) for own in zip(terms.values(), pools, runs, strict=False)]
         places = {number: place for place, number in enumerate(terms)}
         columns = {name: [row[name] for row in rows] for name in rows[0]}
         return pl.DataFrame(columns)[[places[number] for number in batch.rows["rule_set"]]]
+
+    def apply_to_scores(self) -> None:
+        """Few lists need reordering, and the walk that does it takes long to plan even for none."""
+        is_walked = self._has_order_rules and len(self._session.read("batch.unruly"))
+        self._session.unite("batch.picks", {0: "batch.diversified"} if is_walked else {})
 
     def check(self, rules: Rules) -> None:
         """Raise an error if the rules name what the items lack."""

@@ -21,6 +21,7 @@ with_traits as (
         ranked.quota_numbers,
         wishes.shares as own_shares
     from batch.ranked
+    semi join batch.unruly using (request)
     inner join batch.members using (request)
     left join wishes using (rule_set)
     left join moment.trait_lists using (item_key)

@@ -1,4 +1,4 @@
--- The rows of `batch.diversified`, or none if no request of the batch has a rule for its order.
+-- The rows of `batch.diversified`, or none if no request of the batch needs reordering.
 create or replace table batch.picks (
     request integer, place integer, rank integer, relaxed boolean, by_quota boolean
 );

@@ -69,6 +69,7 @@ def test_proposals(context, name):
 
 
 def score_all(session, score):
+    session.unite("batch.picks", {0: "batch.diversified"})
     session.put(
         "batch.scores",
         session.read("batch.candidates").select("candidate", score=score, tier=-1, like_chance=None),

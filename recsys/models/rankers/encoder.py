@@ -33,6 +33,7 @@ class Encoder:
             "item": settings.item_fields,
         }
         self.scaler = pl.read_parquet(folder / SCALER_FILE, glob=False)
+        self._means, self._scales = self.scaler["mean"].to_numpy(), self.scaler["scale"].to_numpy()
         session.mount(VOCABULARY_TABLE, folder / VOCABULARY_FILE)
 
     @classmethod
@@ -67,9 +68,12 @@ class Encoder:
         """`numeric` [rows, features] and `codes` [rows, fields]."""
         if rows.names != self.scaler["feature"].to_list():
             raise RecsysError("This model's ranker was trained on other features. Train it again.")
-        numeric = np.subtract(rows.features, self.scaler["mean"].to_numpy(), order="C")
-        numeric /= self.scaler["scale"].to_numpy()
-        return {"numeric": numeric, "codes": self.codes(rows.pairs)}
+        return {"numeric": self.scaled(rows.features), "codes": self.codes(rows.pairs)}
+
+    def scaled(self, features: Floats) -> Floats:
+        numeric: Floats = np.subtract(features, self._means, order="C")
+        numeric /= self._scales
+        return numeric
 
     def codes(self, pairs: pl.DataFrame) -> Array:
         return np.hstack(

@@ -84,13 +84,13 @@ def listwise_loss(logits: tf.Tensor, gains: tf.Tensor, mask: tf.Tensor) -> tf.Te
 def fit(task: RankingTask) -> dict[str, Any]:
     settings = task.context.settings.ranker
     random = seed_everything(task.context.settings.seed)
-    inputs = task.encoder(task.lists)
+    features, scaled, all_codes = task.lists.features, task.encoder.scaled, task.encoder.codes(task.lists.pairs)
     gains = task.lists.pairs["gain"].to_numpy()
     lists = _list_rows(task.lists.pairs["request"].rle().struct.field("len").to_numpy())
     reactions = task.lists.pairs["was_liked"].cast(pl.Float32).fill_null(-1).to_numpy()
     has_reactions = min((reactions == 0).sum(), (reactions == 1).sum()) >= MIN_REACTIONS
     network = Dcn(settings, task.encoder.field_sizes(), settings.like_weight * has_reactions)
-    network(*(values[:1] for values in inputs.values()))
+    network(scaled(features[:1]), all_codes[:1])
     weights = list(network.trainable_variables)
     if task.context.settings.shop:
         lists = np.tile(lists, (-(-MIN_LISTS_PER_EPOCH // len(lists)), 1))
@@ -103,7 +103,7 @@ def fit(task: RankingTask) -> dict[str, Any]:
             seed = tf.constant(random.integers(2**31), tf.int32)
             flat = rows.ravel()
             liked = np.where(flat >= 0, reactions[flat], -1)
-            yield inputs["numeric"][flat], inputs["codes"][flat], seed, gains[rows], rows >= 0, liked
+            yield scaled(features[flat]), all_codes[flat], seed, gains[rows], rows >= 0, liked
 
     def gradients(*batch: tf.Tensor) -> tuple[tf.Tensor, list[tf.Tensor]]:
         numeric, codes, seed, gain, mask, liked = batch
@@ -114,7 +114,7 @@ def fit(task: RankingTask) -> dict[str, Any]:
             penalised = loss + tf.reduce_sum(errors) / len(gain) + settings.l2 * network.squared_weights()
         return loss, tape.gradient(penalised, weights)
 
-    return train_network(task, network, list(inputs), weights, gradients, batches, steps)
+    return train_network(task, network, ["numeric", "codes"], weights, gradients, batches, steps)
 
 
 def _list_rows(lengths: Array) -> Array:

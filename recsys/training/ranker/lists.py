@@ -83,6 +83,10 @@ def _read_labelled(files: Iterable[Path]) -> Rows:
 
 
 def concatenate(parts: list[Rows]) -> Rows:
-    return Rows(
-        pl.concat(part.pairs for part in parts), parts[0].names, np.vstack([part.features for part in parts])
-    )
+    """It empties `parts` as it goes, so that the features are never held twice."""
+    pairs, names = pl.concat(part.pairs for part in parts), parts[0].names
+    features, end = np.empty((len(pairs), len(names)), np.float32), len(pairs)
+    while parts:
+        own = parts.pop().features
+        features[end - len(own) : end], end = own, end - len(own)
+    return Rows(pairs, names, features)
