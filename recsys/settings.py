@@ -294,7 +294,12 @@ class Settings(Section):
         # The first output then learns what is met, and the second what is liked. That needs mostly likes.
         has_second_output = self.ranker.kind == "dcn" and self.ranker.like_weight > 0
         is_mostly_liked = summary["events"] / 2 <= summary["liked_events"] < summary["events"]
-        if has_second_output and is_mostly_liked and not shop and "unliked_gain" not in values.get("lists", {}):
+        if (
+            has_second_output
+            and is_mostly_liked
+            and not shop
+            and "unliked_gain" not in values.get("lists", {})
+        ):
             implied["lists"] = {"unliked_gain": 1}
         usual = _regularisation(summary["events"] / max(summary["items"], 1))
         implied["retriever"] = {name: usual[name] for name in usual if getattr(self.retriever, name) is None}

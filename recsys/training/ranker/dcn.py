@@ -84,7 +84,11 @@ def listwise_loss(logits: tf.Tensor, gains: tf.Tensor, mask: tf.Tensor) -> tf.Te
 def fit(task: RankingTask) -> dict[str, Any]:
     settings = task.context.settings.ranker
     random = seed_everything(task.context.settings.seed)
-    features, scaled, all_codes = task.lists.features, task.encoder.scaled, task.encoder.codes(task.lists.pairs)
+    features, scaled, all_codes = (
+        task.lists.features,
+        task.encoder.scaled,
+        task.encoder.codes(task.lists.pairs),
+    )
     gains = task.lists.pairs["gain"].to_numpy()
     lists = _list_rows(task.lists.pairs["request"].rle().struct.field("len").to_numpy())
     reactions = task.lists.pairs["was_liked"].cast(pl.Float32).fill_null(-1).to_numpy()
