@@ -57,7 +57,16 @@ def together(project: Recsys, file: Path) -> None:
         for name, scores in ("best sellers", sales.copy()), ("pair counts", pairs):
             scores[own] = -1
             hits.setdefault(name, []).append(keys.get(hidden) in np.argsort(-scores, kind="stable")[:10])
-    print_table([{"orders": len(cases)} | {name: float(np.mean(own)) for name, own in hits.items()}])
+    # Our list leaves out the cart's variants, so it cannot find a hidden item that has one's title.
+    titles = dict(project.sql("select item_id, lower(coalesce(title, item_id)) from features.items").rows())
+    is_other = np.array([titles.get(hidden, hidden) not in map(titles.get, cart) for hidden, cart in cases])
+    print_table(
+        [
+            {"hidden": label, "orders": rows.sum()}
+            | {name: np.mean(own, where=rows) for name, own in hits.items()}
+            for label, rows in (("any item", np.ones_like(is_other)), ("no variant", is_other))
+        ]
+    )
 
 
 def audience(project: Recsys, file: Path) -> None:
