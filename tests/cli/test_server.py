@@ -22,12 +22,18 @@ filters.old = "year < 1990"
 
 
 @pytest.fixture(scope="module")
-def http(live, tmp_path_factory):
+def served(live, tmp_path_factory):
+    """A copy, since a server records its lists."""
+    return shutil.copytree(live, tmp_path_factory.mktemp("served") / "live")
+
+
+@pytest.fixture(scope="module")
+def http(served, tmp_path_factory):
     config = tmp_path_factory.mktemp("server") / "config.toml"
     config.write_text(CONFIG)
-    own = list(live.glob("models/**/*"))
+    own = list(served.glob("models/**/*"))
     before = [file.stat().st_mtime_ns for file in own]
-    with serving(live, "--config", config) as client:
+    with serving(served, "--config", config) as client:
         yield client
     assert [file.stat().st_mtime_ns for file in own] == before
 
@@ -40,8 +46,8 @@ def exact(frame):
     return frame.select("rank", "item_id", "score").rows()
 
 
-def test_concurrent_and_batched_requests_get_the_lists_of_the_batch_command(http, live):
-    lists = Recsys(live).recommend(all_users=True, record=False).partition_by("user_id")
+def test_concurrent_and_batched_requests_get_the_lists_of_the_batch_command(http, served):
+    lists = Recsys(served).recommend(all_users=True, record=False).partition_by("user_id")
     users, expected = [own["user_id"][0] for own in lists], list(map(exact, lists))
     with ThreadPoolExecutor(16) as pool:
         answers = pool.map(lambda user: http.get("/recommend", params={"user_id": user}).json(), users)
@@ -50,8 +56,8 @@ def test_concurrent_and_batched_requests_get_the_lists_of_the_batch_command(http
     assert list(map(shown, batch.json()["lists"])) == expected
 
 
-def test_the_endpoints_agree_with_the_api(http, live):
-    project = Recsys(live)
+def test_the_endpoints_agree_with_the_api(http, served):
+    project = Recsys(served)
     body = {"events": [5, {"item_id": "9"}], "k": 5, "deny": [1], "match": {"genre": ["War", "Drama"]}}
     arguments = body | {"events": [5, 9], "where": "year < 1990"}
     answer = http.post("/recommend", json=body | {"filter": "old"}).json()
@@ -137,16 +143,16 @@ def test_a_service_follows_appends_from_its_own_process(live_copy, tmp_path, mon
         until(lambda: running.health().events == 2403)
 
 
-def test_a_broken_filter_stops_the_start(live, tmp_path):
+def test_a_broken_filter_stops_the_start(served, tmp_path):
     (tmp_path / "config.toml").write_text('[serve]\nfilters.red = "colour = 1"')
-    assert "filter 'red'" in refusal(live, "serve", "--port", "0", "--config", tmp_path / "config.toml")
+    assert "filter 'red'" in refusal(served, "serve", "--port", "0", "--config", tmp_path / "config.toml")
 
 
-def test_a_bad_request_fails_alone_and_a_full_queue_refuses(live, monkeypatch):
+def test_a_bad_request_fails_alone_and_a_full_queue_refuses(served, monkeypatch):
     requests = [Request(user, [1.5] if user == 4 else []) for user in range(1, 9)]
     monkeypatch.setattr(waiting, "MOST_WAITING", len(requests))
     started, release = Event(), Event()
-    with Recsys(live).service(workers=1) as running:
+    with Recsys(served).service(workers=1) as running:
         running._call(lambda _: (started.set(), release.wait(60)))
         started.wait(60)
         answers = [running.recommend([request]) for request in requests]
@@ -154,11 +160,11 @@ def test_a_bad_request_fails_alone_and_a_full_queue_refuses(live, monkeypatch):
             running.recommend(requests)
         release.set()
     assert [answer.exception() is None for answer in answers] == [user != 4 for user in range(1, 9)]
-    assert shown(answers[4].result().lists[0]) == exact(Recsys(live).recommend(5))
+    assert shown(answers[4].result().lists[0]) == exact(Recsys(served).recommend(5))
 
 
-def test_waiting_calls_share_one_batch_whatever_their_rules(live, monkeypatch):
-    project, batches, recall = Recsys(live), [], Candidates.recall
+def test_waiting_calls_share_one_batch_whatever_their_rules(served, monkeypatch):
+    project, batches, recall = Recsys(served), [], Candidates.recall
     calls = [
         (
             user,
