@@ -3,18 +3,15 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
 import recsys
 from recsys import RecsysError
 from recsys.cli.groups import Group
-from recsys.cli.terminal import Format, choose_format, emit, print_json
+from recsys.cli.terminal import Format, Rows, choose_format, emit, pieces_of, print_json
 from recsys.warehouse.engine.limits import MEMORY, THREADS, set_limits
-
-if TYPE_CHECKING:
-    import polars as pl
 
 Keywords = dict[str, Any]
 """Keyword arguments for a method of `Recsys`."""
@@ -62,7 +59,7 @@ def _output(
         if table.driver == "sqlite":
             check_destination(Path(table.address))
         table.check_writable()
-        return lambda frame, _: table.replace_rows(frame)
+        return lambda rows, _: table.replace_rows(pieces_of(rows))
     file = None if output is None else Path(output)
     return partial(emit, form=choose_format(form, file, warehouse), output=file)
 
@@ -85,7 +82,7 @@ def _engine(
 
 
 Project = Annotated["recsys.Recsys", Group(connect)]
-Output = Annotated[Callable[["pl.DataFrame", str], None], Group(_output)]
+Output = Annotated[Callable[[Rows, str], None], Group(_output)]
 """Writes a table, given its title. The destination is checked before the command does any work."""
 Screen = Annotated[Callable[..., None], Group(_screen)]
 """Prints a result that consists of several tables."""

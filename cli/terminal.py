@@ -4,15 +4,20 @@ import json
 import re
 import sys
 import unicodedata
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from io import BytesIO, StringIO
+from io import StringIO
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from recsys import RecsysError
 
 if TYPE_CHECKING:
     import polars as pl
+
+type Rows = pl.DataFrame | Iterable[pl.DataFrame]
+"""A table, whole or in pieces."""
 
 MAX_TABLE_ROWS = 200
 _CONTROL_CATEGORIES = ("Cc", "Cf", "Cs", "Zl", "Zp")
@@ -55,20 +60,32 @@ def choose_format(chosen: Format | None, output: Path | None, warehouse: Path | 
     )
 
 
-def emit(frame: pl.DataFrame, title: str, form: Format, output: Path | None = None) -> None:
+def pieces_of(rows: Rows) -> Iterable[pl.DataFrame]:
+    import polars as pl
+
+    return [rows] if isinstance(rows, pl.DataFrame) else rows
+
+
+def emit(rows: Rows, title: str, form: Format, output: Path | None = None) -> None:
+    import polars as pl
+
     from recsys.warehouse.destinations import writing
 
-    if output is None:
-        _print(frame, title, form)
-        return
-    with writing(output) as stream:
-        if form is Format.PARQUET:
-            # The file is built in memory, since Polars asks a stream for its position and a pipe has none.
-            frame.write_parquet(content := BytesIO())
-            stream.write(content.getbuffer())
-        else:
-            text = _table(frame, title, on_stdout=False) if form is Format.TABLE else _as_data(frame, form)
-            stream.write(text.encode())
+    pieces = pieces_of(rows)
+    if output is None and form is Format.TABLE:
+        sys.stdout.write(_table(pl.concat(pieces), title, on_stdout=True))
+    elif output is None:
+        for text in _as_data(pieces, form):
+            _print(text, form)
+    else:
+        with writing(output) as stream:
+            if form is Format.PARQUET:
+                _write_parquet(pieces, stream)
+            elif form is Format.TABLE:
+                stream.write(_table(pl.concat(pieces), title, on_stdout=False).encode())
+            else:
+                for text in _as_data(pieces, form):
+                    stream.write(text.encode())
 
 
 def show(frame: pl.DataFrame, title: str) -> None:
@@ -87,11 +104,16 @@ def print_json(result: object) -> None:
     print(json.dumps(vars(result), default=plain))
 
 
-def _print(frame: pl.DataFrame, title: str, form: Format) -> None:
-    if form is Format.TABLE:
-        sys.stdout.write(_table(frame, title, on_stdout=True))
-        return
-    text = _as_data(frame, form)
+def _write_parquet(pieces: Iterable[pl.DataFrame], stream: IO[bytes]) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    first = next(tables := (piece.to_arrow() for piece in pieces))
+    with ParquetWriter(stream, first.schema, compression="zstd") as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+
+
+def _print(text: str, form: Format) -> None:
     if form in (Format.JSON, Format.JSONL):
         text = re.sub(r"[^\x00-~]", lambda found: _for_json(found[0]), text)
     elif sys.stdout.isatty():
@@ -103,12 +125,19 @@ def _print(frame: pl.DataFrame, title: str, form: Format) -> None:
     sys.stdout.buffer.flush()
 
 
-def _as_data(frame: pl.DataFrame, form: Format) -> str:
+def _as_data(pieces: Iterable[pl.DataFrame], form: Format) -> Iterator[str]:
     from recsys.warehouse.export import to_csv, to_json
 
-    if form in (Format.CSV, Format.TSV):
-        return to_csv(frame, separator="," if form is Format.CSV else "\t")
-    return to_json(frame, lines=form is Format.JSONL)
+    if form is Format.JSON:
+        arrays = (to_json(piece).strip()[1:-1] for piece in pieces if len(piece))
+        yield "[" + next(arrays, "")
+        yield from ("," + objects for objects in arrays)
+        yield "]\n"
+    elif form is Format.JSONL:
+        yield from (to_json(piece, lines=True) for piece in pieces)
+    else:
+        separator = "," if form is Format.CSV else "\t"
+        yield from (to_csv(piece, header=not n, separator=separator) for n, piece in enumerate(pieces))
 
 
 def _is_control(character: str) -> bool:

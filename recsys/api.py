@@ -14,6 +14,7 @@ import polars as pl
 
 from recsys.batch.cluster import Cluster, Engine
 from recsys.batch.runs import BatchRun
+from recsys.batch.shards import likeliest_on
 from recsys.common import log, require
 from recsys.evaluation.compare import Comparison, compare
 from recsys.evaluation.evaluate import Evaluation, Protocol, evaluate, import_lists
@@ -175,6 +176,7 @@ class Recsys:
         engine: Engine = "local",
         shared: Location | None = None,
         deliver: Callable[[pl.DataFrame], object] = lambda lists: None,
+        stream: Callable[[Iterable[pl.DataFrame]], object] | None = None,
         **options: Unpack[KindOptions],
     ) -> pl.DataFrame:
         """The best `k` items for one request (any of a `user`, a `session` and `events`), many, or all.
@@ -184,6 +186,7 @@ class Recsys:
         With `distinct`, an item is in no list after its first.
         The `engine` "ray" shards the requests over a cluster, through a folder that its nodes have `shared`.
         `deliver` is given the lists as soon as they are made, before the run is recorded.
+        `stream` is given them in pieces instead, so that they are never all in memory. No rows are returned.
         """
         call, scenarios, time = call_of(options), Scenarios.read(self._warehouse.folder), utc(as_of)
         has_visitor = any(part is not None for part in (user, session, events))
@@ -207,18 +210,28 @@ class Recsys:
 
         if record is None:
             record = not (is_single or distinct or is_list(requests))
-        if record or keep_features or engine != "local":
+        held = []
+
+        def take(pieces: Iterable[pl.DataFrame]) -> None:
+            if stream:
+                stream(pieces)
+            else:
+                held.append(pl.concat(pieces))
+                deliver(held[0])
+
+        if record or keep_features or engine != "local" or (all_users and not distinct):
             if distinct:
                 raise RecsysError("Distinct lists each have their own rules, so they cannot be recorded.")
             chosen = self._models.load(model) if is_trained else None
             _name_model(chosen)
             run = BatchRun(chosen, record or keep_features, keep_features)
-            return run.run(self._warehouse, ask, self._cluster(engine, shared), deliver)
-        with self._pipeline(model, is_trained=is_trained) as pipeline:
-            asked = ask(pipeline.session)
-            lists = distinct_lists(pipeline.answer, asked) if distinct else pipeline.answer(asked)
-        deliver(lists)
-        return lists
+            run.run(self._warehouse, ask, self._cluster(engine, shared), take)
+        else:
+            with self._pipeline(model, is_trained=is_trained) as pipeline:
+                asked = ask(pipeline.session)
+                lists = distinct_lists(pipeline.answer, asked) if distinct else pipeline.answer(asked)
+            take([lists])
+        return held[0] if held else pl.DataFrame()
 
     def similar(
         self,
@@ -261,9 +274,15 @@ class Recsys:
         as_of: Time | None = None,
         exclude: Exclusion | None = None,
         model: str | None = None,
+        engine: Engine = "local",
+        shared: Location | None = None,
     ) -> pl.DataFrame:
         """The `k` users who are most likely to take an item soon, without those who have it."""
         rules = Scenarios.read(self._warehouse.folder).always & Rules(exclude=exclude)
+        if cluster := self._cluster(engine, shared):
+            with Session() as session, self._warehouse.reading(session):
+                pipeline = Pipeline(session, self._models.load(model))
+                return audience(pipeline, as_text(item), k, rules, utc(as_of), partial(likeliest_on, cluster))
         with self._pipeline(model) as pipeline:
             return audience(pipeline, as_text(item), k, rules, utc(as_of))
 

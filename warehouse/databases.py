@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from importlib import import_module
@@ -89,12 +89,13 @@ class Database:
         with self._cursor(writes=True):
             pass
 
-    def replace_rows(self, frame: pl.DataFrame) -> None:
+    def replace_rows(self, pieces: Iterable[pl.DataFrame]) -> None:
         """In one transaction. The table stays, with its indexes, grants and views."""
         with self._cursor(writes=True) as cursor:
-            cursor.adbc_ingest("recsys_rows", frame.to_arrow(), temporary=True)
+            for piece in pieces:
+                cursor.adbc_ingest("recsys_rows", piece.to_arrow(), "create_append", temporary=True)
             cursor.execute(f"create table if not exists {self._table} as select * from recsys_rows limit 0")
-            if set(names := _columns(cursor, self._table)) != set(frame.columns):
+            if set(names := _columns(cursor, self._table)) != set(_columns(cursor, "recsys_rows")):
                 raise RecsysError(
                     f"{self} has other columns ({', '.join(names)}), so it is left as it is. "
                     "Name another table, or drop it."

@@ -59,7 +59,7 @@ def recommend(
         distinct=distinct,
         record=record,
         keep_features=keep_features,
-        deliver=lambda lists: write(lists, "Recommendations"),
+        stream=lambda pieces: write(pieces, "Recommendations"),
         **asked | engine,
     )
 
@@ -115,11 +115,14 @@ def audience(
     as_of: AsOf = None,
     exclude: Exclude = None,
     model: ModelOption = None,
+    engine: Engine,
     write: Output,
     project: Project,
 ) -> None:
     """List the users who are most likely to want an item."""
-    write(project.audience(item, k, as_of=as_of, exclude=exclude, model=model), f"Audience of {item}")
+    write(
+        project.audience(item, k, as_of=as_of, exclude=exclude, model=model, **engine), f"Audience of {item}"
+    )
 
 
 def explain(

@@ -1,23 +1,23 @@
 """Makes many lists in one go, here or on a cluster, and records their stages as a run."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from recsys.batch.cluster import Cluster
+from recsys.batch.shards import RESULT_FILE, on_cluster
 from recsys.batch.side_by_side import lists_of, spare_lanes
 from recsys.common import log
 from recsys.models import Model
 from recsys.pipeline.lists import Pipeline
-from recsys.requests import Requests, Terms
+from recsys.requests import Requests
 from recsys.warehouse import RecsysError, RunRecorder, Session, Warehouse
 from recsys.warehouse.database_file import attached
 
-LISTS_FILE = "lists.parquet"
+ROWS_PER_PIECE = 500_000
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ class BatchRun:
         warehouse: Warehouse,
         ask: Callable[[Session], Requests],
         cluster: Cluster | None,
-        deliver: Callable[[pl.DataFrame], object],
-    ) -> pl.DataFrame:
-        """`deliver` gets the lists before the run is recorded, which can take long or fail."""
+        deliver: Callable[[Iterator[pl.DataFrame]], object],
+    ) -> None:
+        """`deliver` gets the lists in pieces, before the run is recorded, which can take long or fail."""
         with Session() as session, ExitStack() as results:
             # Closing any session gives up the process's lock on the warehouse, so the spare ones close last.
             with warehouse.reading(session), ExitStack() as spares:
@@ -52,26 +52,20 @@ class BatchRun:
                         (pipeline, recorder),
                         *self._spare_lanes(warehouse, session, located, spares, recorder),
                     ]
-                    lists = lists_of([(own, kept if self.record else None) for own, kept in lanes], located)
+                    files = lists_of([(own, kept if self.record else None) for own, kept in lanes], located)
                 elif terms.rules.channels or self.model is None:
                     raise RecsysError(
                         "A shard has only some users' events, so this kind of list is not sent to Ray."
                     )
                 else:
-                    # A predicate may read tables of which a shard has only a part.
-                    sent = Terms(terms.k, pipeline.rules.pools.without_sql(terms.rules))
-                    work = partial(self._shard, sent, located.extras)
-                    folders = results.enter_context(
-                        cluster.run(session, work, self.model.folder, located.rows)
-                    )
-                    files = [folder / LISTS_FILE for folder in folders]
-                    lists = pl.read_parquet(files, glob=False, hive_partitioning=False)
+                    folders = results.enter_context(on_cluster(cluster, pipeline, located, self._shard))
+                    files = [folder / RESULT_FILE for folder in folders]
                     recorder.adopt(folders)
                 sessions = located.rows.select("request_id", "user_id", "session_id").drop_nulls()
                 recorder.add("stages.sessions", sessions)
                 protocol = pipeline.record_run(recorder, terms)
-                lists = pipeline.finished(lists, requests)
-            deliver(lists)
+                pieces = list(_in_order(pipeline, files, requests))
+            deliver(pl.read_parquet(piece, glob=False) for piece in pieces)
             if self.record:
                 recorder.post(warehouse.inbox, pipeline.model_name or "none", "recommend", protocol)
                 if holder := warehouse.deliver(session):
@@ -79,7 +73,6 @@ class BatchRun:
                 else:
                     with warehouse.reading(session):
                         log.info("Recorded run %d", recorder.run_id())
-        return lists
 
     def _spare_lanes(
         self,
@@ -95,15 +88,18 @@ class BatchRun:
             held.enter_context(attached(own, warehouse.file, "read_only", float))
             yield Pipeline(own, self.model), recorder.beside(own)
 
-    def _shard(
-        self,
-        terms: Terms,
-        extras: Mapping[str, pl.DataFrame],
-        session: Session,
-        model: Path,
-        rows: pl.DataFrame,
-        results: Path,
-    ) -> None:
-        recorder = RunRecorder(session, results, keeps_features=self.keep_features) if self.record else None
-        pipeline = Pipeline(session, self.model and replace(self.model, folder=model))
-        pipeline.lists(Requests(rows, [terms], extras), recorder).write_parquet(results / LISTS_FILE)
+    def _shard(self, pipeline: Pipeline, located: Requests, results: Path) -> pl.DataFrame:
+        recorder = RunRecorder(pipeline.session, results, keeps_features=self.keep_features)
+        return pipeline.lists(located, recorder if self.record else None)
+
+
+def _in_order(pipeline: Pipeline, files: list[Path], requests: Requests) -> Iterator[Path]:
+    """The finished lists, as files of bounded size in the order of their requests."""
+    lists = pl.scan_parquet(files, glob=False, hive_partitioning=False)
+    step = max(ROWS_PER_PIECE // requests.terms[0].k, 1)
+    for start in range(0, len(requests.rows), step):
+        own = lists.filter(pl.col("request").is_between(start, start + step - 1)).collect()
+        piece = pipeline.session.scratch / f"piece-{start}.parquet"
+        finished = pipeline.finished(own, replace(requests, rows=requests.rows.slice(start, step)))
+        finished.write_parquet(piece, compression="lz4")
+        yield piece

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from itertools import repeat
+from pathlib import Path
 
 import polars as pl
 
@@ -34,17 +35,20 @@ def spare_lanes(session: Session, located: Requests) -> int:
     return is_small * (min(limits.threads(), MOST_PIPELINES, len(located.rows) // batching.MOST_REQUESTS) - 1)
 
 
-def lists_of(lanes: Sequence[Lane], located: Requests) -> pl.DataFrame:
-    """The rows of `batch.final`. The first lane works in this thread, and so takes an interrupt."""
-    waiting = deque(batching.cut(lanes[0][0].session, located))
+def lists_of(lanes: Sequence[Lane], located: Requests) -> list[Path]:
+    """Files of the rows of `batch.final`. The first lane works in this thread, and so takes an interrupt."""
+    session = lanes[0][0].session
+    waiting, folder = deque(batching.cut(session, located)), session.scratch
 
-    def work(lane: Lane, turns: Iterable[object]) -> list[pl.DataFrame]:
+    def work(lane: Lane, turns: Iterable[object]) -> list[Path]:
         made = []
         try:
             for _ in turns:
                 if (rows := _next(waiting)) is None:
                     break
-                made.append(lane[0].lists_of_batch(replace(located, rows=rows), lane[1]))
+                made.append(folder / f"lists-{rows['request'][0]}.parquet")
+                lists = lane[0].lists_of_batch(replace(located, rows=rows), lane[1])
+                lists.write_parquet(made[-1], compression="lz4")
         finally:
             waiting.clear()
         return made
@@ -52,7 +56,7 @@ def lists_of(lanes: Sequence[Lane], located: Requests) -> pl.DataFrame:
     with one_blas_thread(), ThreadPoolExecutor() as pool:
         others = [pool.submit(work, lane, repeat(None)) for lane in lanes[1:]]
         own = work(lanes[0], track(range(len(waiting)), "Recommending"))
-        return pl.concat([*own, *(lists for other in others for lists in other.result())])
+        return [*own, *(file for other in others for file in other.result())]
 
 
 def _next(waiting: deque[pl.DataFrame]) -> pl.DataFrame | None:

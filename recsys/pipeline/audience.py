@@ -1,5 +1,6 @@
 """The users who are most likely to want an item: each user's request for it, and the best of those."""
 
+from collections.abc import Callable
 from datetime import datetime
 
 import polars as pl
@@ -10,7 +11,23 @@ from recsys.requests import Requests, Rules, Terms
 from recsys.warehouse import RecsysError, as_stored
 
 
-def audience(pipeline: Pipeline, item_id: str, k: int, rules: Rules, as_of: datetime | None) -> pl.DataFrame:
+def likeliest(pipeline: Pipeline, located: Requests, k: int) -> pl.DataFrame:
+    """The `k` best rows of batch.likely_users for these requests."""
+    found = []
+    for batch in pipeline.slices(located, "Scoring users"):
+        pipeline.recall(batch)
+        found.append(pipeline.session.query("batch.likely_users"))
+    return _best(pl.concat(found), k)
+
+
+def audience(
+    pipeline: Pipeline,
+    item_id: str,
+    k: int,
+    rules: Rules,
+    as_of: datetime | None,
+    search: Callable[[Pipeline, Requests, int], pl.DataFrame] = likeliest,
+) -> pl.DataFrame:
     """Only the `exclude`, `where` and `deny` of the rules count. Those who have the item are left out."""
     session = pipeline.session
     if k < 1:
@@ -25,11 +42,10 @@ def audience(pipeline: Pipeline, item_id: str, k: int, rules: Rules, as_of: date
     located = pipeline.intake.locate(
         Requests.from_rows(session.query("intake.every_user"), Terms(1, own), as_of)
     )
-    found = []
-    for batch in pipeline.slices(located, "Scoring users"):
-        pipeline.recall(batch)
-        found.append(session.query("batch.likely_users"))
-    best = pl.concat(found).sort(["score", "request"], descending=[True, False]).head(k)
-    return best.select(
+    return _best(search(pipeline, located, k), k).select(
         item_id=pl.lit(item_id), rank=pl.int_range(1, pl.len() + 1), user_id="user_id", score="score"
     )
+
+
+def _best(users: pl.DataFrame, k: int) -> pl.DataFrame:
+    return users.sort(["score", "request"], descending=[True, False]).head(k)

@@ -114,3 +114,18 @@ def test_sessions_and_the_exclusion_reach_the_shards(nodes, released):
     assert (
         rows(released, "select history_length from stages.requests where user_id = 'session:s'") == [(2,)] * 2
     )
+
+
+def test_scenarios_live_events_and_audiences_are_the_same_on_a_cluster(nodes, live_copy):
+    (live_copy / "scenarios.toml").write_text(
+        '[always]\nwhere = "year > 1950"\n[home]\nk = 6\nboost = [{ where = "year > 1990", by = 3 }]\n'
+    )
+    project = Recsys(live_copy)
+    project.add_events([{"user_id": user, "item_id": "7", "rating": 5} for user in ("1", "newcomer")])
+    engines = "local", "ray"
+    lists = [project.recommend(all_users=True, scenario="home", engine=engine) for engine in engines]
+    assert "newcomer" in lists[0]["user_id"]
+    assert_frame_equal(*lists, abs_tol=1e-5)
+    audiences = [project.audience(lists[0]["item_id"][0], 15, engine=engine) for engine in engines]
+    assert len(audiences[0]) == 15
+    assert_frame_equal(*audiences, abs_tol=1e-6)

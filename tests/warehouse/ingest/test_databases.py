@@ -104,10 +104,10 @@ def test_lists_replace_a_tables_rows_and_nothing_else(shop, live_copy):
     assert [item for (item,) in execute(shop, "select item_id from lists order by rank")] == wanted
     assert execute(shop, "select count(*) from top") == [(1,)]
     with pytest.raises(RecsysError, match="other columns"):
-        Database.named_by(f"{shop}#orders").replace_rows(pl.DataFrame({"rank": [1]}))
+        Database.named_by(f"{shop}#orders").replace_rows([pl.DataFrame({"rank": [1]})])
     execute(shop, "create table few (rank integer check (rank < 3))", "insert into few values (0)")
     with pytest.raises(RecsysError, match="check constraint"):
-        Database.named_by(f"{shop}#few").replace_rows(pl.DataFrame({"rank": [1, 2, 3]}))
+        Database.named_by(f"{shop}#few").replace_rows([pl.DataFrame({"rank": [1, 2, 3]})])
     assert execute(shop, "select (select count(*) from orders), rank from few") == [(40, 0)]
 
 
@@ -133,7 +133,7 @@ def test_sqlite_with_mixed_types_loads_pulls_and_takes_a_table(name, tmp_path):
     assert pulled["skipped_events"] < 200
     table = Database.named_by(f"{tmp_path / name}:lists")
     for ranks in [1, 2], [3]:
-        table.replace_rows(pl.DataFrame({"rank": ranks, "item_id": "a"}))
+        table.replace_rows([pl.DataFrame({"rank": ranks, "item_id": "a"})])
     assert table.rows("select rank, item_id from source") == [(3, "a")]
 
 
