@@ -5,6 +5,7 @@ import shutil
 import time
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -16,7 +17,7 @@ from measure import RECSYS, Measured, measure, recsys
 
 from recsys import Recsys
 
-SAMPLED = 100
+SAMPLED, WARMING = 100, 2
 
 
 def typical(run: Callable[[], Measured], times: int = 5) -> Measured:
@@ -24,13 +25,13 @@ def typical(run: Callable[[], Measured], times: int = 5) -> Measured:
 
 
 def median_ms(call: Callable[[str], object], arguments: list[str]) -> float:
-    """After three calls that warm it up."""
+    """The first calls only warm it up. No argument comes twice, since a server would keep its list."""
     seconds = []
-    for argument in [*arguments[:3], *arguments]:
+    for argument in arguments:
         start = time.perf_counter()
         call(argument)
         seconds.append(time.perf_counter() - start)
-    return round(1000 * median(seconds[3:]), 1)
+    return round(1000 * median(seconds[WARMING:]), 1)
 
 
 def sample(warehouse: Path, entity: str, count: int = SAMPLED) -> list[str]:
@@ -42,12 +43,18 @@ def commands(warehouse: Path) -> dict[str, Measured]:
     """Whole processes, on a warehouse with a holdout model. Those that change it come last, on a copy."""
     (user,), (item,) = sample(warehouse, "user", 1), sample(warehouse, "item", 1)
     times = {"--help": typical(lambda: measure(RECSYS, "--help"))}
-    for words in (["recommend", "--user", user], ["similar", "--item", item], ["explain", "--user", user]):
-        times[" ".join(words[:2])] = typical(lambda words=words: recsys(warehouse, *words))
+    for words in (
+        ["recommend", "--user", user],
+        ["similar", "--item", item],
+        ["explain", "--user", user],
+        ["popular"],
+    ):
+        times[" ".join(words[:2])] = typical(lambda words=words: recsys(warehouse, *words), 3)
     with TemporaryDirectory() as name:
         folder = Path(name)
         copy, project = Path(shutil.copytree(warehouse, folder / "warehouse")), Recsys(warehouse)
-        lists, pairs, more = (folder / f"{table}.parquet" for table in ("lists", "pairs", "more"))
+        lists, pairs, more, few = (folder / f"{name}.parquet" for name in ("lists", "pairs", "more", "few"))
+        pl.DataFrame({"item_id": sample(warehouse, "item")}).write_parquet(few)
         events = "select user_id, item_id, rating, occurred_at from features.events where seq % 100 = 0"
         project.sql(events).rename({"occurred_at": "as_of"}).write_parquet(pairs)
         project.sql(events).with_columns(pl.col("occurred_at") + timedelta(days=1)).write_parquet(more)
@@ -59,6 +66,9 @@ def commands(warehouse: Path) -> dict[str, Measured]:
             "import-lists": [lists],
             "compare": [2, 3],
             "features": [pairs, "--output", folder / "features.parquet"],
+            "rank": ["--user", user, "--items", few],
+            "audience": ["--item", item],
+            "results": [],
             "sql": ["select count(*) from stages.latest"],
             "status": [],
             "models": [],
@@ -72,33 +82,50 @@ def commands(warehouse: Path) -> dict[str, Measured]:
 
 
 def warm_calls(warehouse: Path) -> dict[str, float]:
-    """Median milliseconds, with one caller."""
+    """Median milliseconds, with one caller. It adds some events."""
     users, items = sample(warehouse, "user"), sample(warehouse, "item")
+    # For each call: how often to make it, its Python form, and the endpoint's path and body.
+    calls: dict[str, tuple[int, Callable[[Recsys, str], object], str, Callable[[str], object]]] = {
+        "recommend": (20, lambda p, u: p.recommend(u), "/recommend", lambda u: {"user_id": u}),
+        "100 users": (
+            2,
+            lambda p, _: p.recommend(requests=users),
+            "/recommend/batch",
+            lambda _: {"requests": [{"user_id": user} for user in users]},
+        ),
+        "similar": (
+            10,
+            lambda p, u: p.similar(items[0], user=u),
+            "/similar",
+            lambda u: {"user_id": u, "item_id": items[0]},
+        ),
+        "rank": (10, lambda p, u: p.rank(u, items=items), "/rank", lambda u: {"user_id": u, "items": items}),
+        "popular": (10, lambda p, u: p.popular(user=u), "/popular", lambda u: {"user_id": u}),
+        "explain": (3, lambda p, u: p.explain(u), "/explain", lambda u: {"user_id": u}),
+        "audience": (1, lambda p, _: p.audience(items[0]), "/audience", lambda _: {"item_id": items[0]}),
+        "one event": (
+            10,
+            lambda p, u: p.add_events([{"user_id": u, "item_id": items[0]}]),
+            "/events",
+            lambda u: {"events": [{"user_id": u, "item_id": items[1]}]},
+        ),
+    }
     with Recsys(warehouse) as project:
         times = {
-            "API recommend(user)": median_ms(project.recommend, users),
-            "API recommend(events=10)": median_ms(lambda _: project.recommend(events=items[:10]), users[:20]),
-            "API recommend(requests=100)": median_ms(lambda _: project.recommend(requests=users), users[:5]),
-            "API similar": median_ms(project.similar, items[:20]),
-            "API explain": median_ms(project.explain, users[:10]),
+            f"Python {name}": median_ms(partial(method, project), users[: count + WARMING])
+            for name, (count, method, _, _) in calls.items()
         }
-    batch = {"requests": [{"user_id": user} for user in users]}
     with (
         server(warehouse) as (address, _),
-        httpx.Client(base_url=address, timeout=60, trust_env=False) as http,
+        httpx.Client(base_url=address, timeout=600, trust_env=False) as http,
     ):
 
-        def get(path: str) -> Callable[[str], object]:
-            return lambda value: http.get(path + value).raise_for_status()
+        def post(path: str, body: Callable[[str], object], user: str) -> None:
+            http.post(path, json=body(user)).raise_for_status()
 
         return times | {
-            "GET /health": median_ms(get("/health?"), users[:20]),
-            "GET /recommend": median_ms(get("/recommend?user_id="), users[:40]),
-            "POST /recommend/batch of 100": median_ms(
-                lambda _: http.post("/recommend/batch", json=batch).raise_for_status(), users[:5]
-            ),
-            "GET /similar": median_ms(get("/similar?item_id="), items[:20]),
-            "GET /explain": median_ms(get("/explain?user_id="), users[:10]),
+            f"HTTP {name}": median_ms(partial(post, path, body), users[: count + WARMING])
+            for name, (count, _, path, body) in calls.items()
         }
 
 

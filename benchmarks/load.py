@@ -10,10 +10,11 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,19 +26,44 @@ from measure import RECSYS, print_table, recsys
 from recsys import Recsys
 
 CLIENTS = 32
-PERIOD_SECONDS = 60
+PERIOD_SECONDS, TRAFFIC_SECONDS = 60, 15
 APPENDED_EVENTS = 1000
 
 
 @contextmanager
-def server(warehouse: Path, *options: str) -> Iterator[tuple[str, psutil.Process]]:
-    command = [RECSYS, "serve", "--port", "0", "--warehouse", warehouse, *options]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+def server(warehouse: Path, *options: str, command: Path = RECSYS) -> Iterator[tuple[str, psutil.Process]]:
+    words = [command, "serve", "--port", "0", "--warehouse", warehouse, *options]
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert process.stderr
             yield process.stderr.readline().split()[3], psutil.Process(process.pid)
         finally:
             process.terminate()
+
+
+async def traffic(address: str, users: list[str], items: Sequence[str] = ()) -> tuple[float, float]:
+    """Calls a second, and their p99 in ms. Without `items`, each asks for a user who has no kept list.
+
+    With them it is a shop's mix: one call in five is an event, and half of the others repeat a view.
+    """
+    fresh, latencies = cycle(users), []
+
+    async def client(http: aiohttp.ClientSession) -> None:
+        user = next(fresh)
+        while (asked := time.perf_counter()) < start + TRAFFIC_SECONDS:
+            if items and random.random() < 0.2:
+                path, body = "/events", {"events": [{"user_id": user, "item_id": random.choice(items)}]}
+            else:
+                user = user if items and random.random() < 0.5 else next(fresh)
+                path, body = "/recommend", {"user_id": user}
+            async with http.post(path, json=body, raise_for_status=True) as answer:
+                await answer.read()
+            latencies.append(time.perf_counter() - asked)
+
+    async with aiohttp.ClientSession(address) as http:
+        start = time.perf_counter()
+        await asyncio.gather(*(client(http) for _ in range(CLIENTS)))
+    return len(latencies) / (time.perf_counter() - start), 1000 * float(np.percentile(latencies, 99))
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """Sizes beyond the real logs, from the seeded generator: scale.py FOLDER PART...
 
-The parts are `small`, `large`, `items`, `events` (after `large`), `training` (after `events`) and `ray`
+The parts are `small`, `medium`, `large`, `items`, `events` (after `large`), `training` (after `events`) and `ray`
 (after `large`, with a running cluster). FOLDER keeps the logs, warehouses and models.
 """
 
@@ -27,6 +27,7 @@ from recsys.warehouse.store import Warehouse
 # Users, items and events.
 SIZES = {
     "small": (604, 388, 100_021),
+    "medium": (12_080, 7_766, 2_000_418),
     "large": (60_400, 38_830, 10_002_090),
     "events": (604_000, 38_830, 100_020_900),
     "items": (100_000, 1_200_000, 15_000_000),
@@ -62,7 +63,7 @@ def every_interface(folder: Path, size: str) -> None:
         heavy.with_columns(user_id=0).write_parquet(log / "events-heavy.parquet")
     times = {
         "build-features": build(log, warehouse),
-        "train --holdout": recsys(warehouse, "train", "--holdout"),
+        "train": recsys(warehouse, "train", "--holdout", "--preset=fast"),
     }
     print_table(as_rows(times, {}))
     print(f"The model: {megabytes(warehouse / 'models')} MB")
@@ -110,11 +111,19 @@ def long_training(folder: Path) -> None:
     print_table(as_rows({"train --minutes 10": run}, {}))
 
 
-def many_items(folder: Path) -> None:
+def with_many_items(folder: Path) -> Path:
+    """Its model is trained only briefly, since it serves for timing."""
     warehouse = folder / "items"
     if not warehouse.exists():
-        times = {"build-features": build(generated(folder, "items"), warehouse)}
-        print_table(as_rows(times | {"train --minutes 6": recsys(warehouse, "train", "--minutes", 6)}, {}))
+        print_table(as_rows({"build-features": build(generated(folder, "items"), warehouse)}, {}))
+    if not (warehouse / "models").exists():
+        training = recsys(warehouse, "train", "--minutes=1", "--set=lists.most=1000")
+        print_table(as_rows({"train": training}, {}))
+    return warehouse
+
+
+def many_items(folder: Path) -> None:
+    warehouse = with_many_items(folder)
     users = sample(warehouse, "user", 200)
     with Session() as session, Warehouse(warehouse).reading(session):
         pipeline = Pipeline(session, ModelStore(warehouse / "models").load(None))
@@ -132,7 +141,7 @@ def index_recall(pipeline: Pipeline, users: list[str], where: str | None) -> dic
         "items": len(offered),
         "mean list": len(lists.filter(pl.col("rank") <= 20)) / 200,
     }
-    for name in ("retriever", "taste", "content_neighbours"):
+    for name in ("retriever", "content_neighbours"):
         space = CHANNELS[name].space(context)
         queries, vectors, rows = space.requests.values, space.items.values, space.items.positions(offered)
         pairs = among(vectors, np.sort(rows[rows >= 0]))(queries, 100, space.positions(seen)[1])

@@ -1,116 +1,99 @@
-"""Us and the peers on one split of MovieLens-1M: speed.py PEERS_PYTHON FOLDER
+"""Us, an earlier release and the peers on MovieLens-1M: speed.py FOLDER PEERS_PYTHON EARLIER_PYTHON
 
-PEERS_PYTHON is the interpreter of an environment with benchmarks/peers/requirements.txt. FOLDER is a new
-folder, in which `warehouse` is left for load.py.
+PEERS_PYTHON is the interpreter of an environment with benchmarks/peers/requirements.txt, and EARLIER_PYTHON
+that of one with the earlier release and its extra `serve`. FOLDER is shared with scale.py, whose large
+catalogue takes long to train and is kept.
 """
 
+import asyncio
 import json
 import os
 import shutil
 import sys
-import time
 from pathlib import Path
+from statistics import median
 
-from interfaces import as_rows, commands, recall_at_20, typical, warm_calls
-from measure import Measured, data_folder, measure, print_table, recsys
+from interfaces import recall_at_20, typical
+from load import server, traffic
+from measure import RECSYS, data_folder, measure, print_table, recsys
+from scale import with_many_items
 
 from recsys import Recsys
 
-PEERS = {
-    "sasrec": "RecTools SASRec",
-    "ease": "RecTools EASE",
-    "als": "implicit ALS",
-    "two_stage": "RecTools two-stage",
-}
+HERE, TURNS = Path(__file__).parent, 3
+PEERS = {"two_stage": "RecTools two-stage", "als": "implicit ALS", "sasrec": "RecTools SASRec, untuned"}
+Row = dict[str, float]
 
 
-def peer(python: str, name: str, events: Path) -> dict[str, float]:
+def peer(python: str, name: str, events: Path) -> Row:
     # implicit runs its own threads, and asks for BLAS to run none.
     blas = 1 if name in ("als", "two_stage") else os.cpu_count()
-    run = measure(
-        "env", f"OPENBLAS_NUM_THREADS={blas}", python, Path(__file__).parent / "peers/run.py", name, events
-    )
+    run = measure("env", f"OPENBLAS_NUM_THREADS={blas}", python, HERE / "peers/run.py", name, events)
     found = json.loads(run.stdout)
     return {
         "Recall@20": found["recall@20"],
         "log to lists, s": run.seconds - found["singles_seconds"],
         "MB": run.megabytes,
-        "all lists, s": found["all_seconds"],
+        "all lists, not recorded, s": found["all_seconds"],
         "one list, ms": 1000 * found["one_seconds"],
     }
 
 
-def ours(warehouse: Path, steps: list[Measured], one_list: float) -> dict[str, float]:
-    """`steps` made the warehouse and its newest model."""
-    steps = [*steps, recsys(warehouse, "recommend", "--all", "--output", warehouse / "lists.parquet")]
-    start = time.perf_counter()
-    Recsys(warehouse).recommend(all_users=True)
-    all_lists = time.perf_counter() - start
+def log_to_lists(command: Path, warehouse: Path) -> Row:
+    shutil.rmtree(warehouse, ignore_errors=True)
+    steps = [
+        measure(command, *words, "--warehouse", warehouse)
+        for words in (
+            ["build-features", data_folder("ml-1m")],
+            ["train", "--holdout"],
+            ["recommend", "--all", "--output", warehouse / "lists.parquet"],
+        )
+    ]
     return {
-        "Recall@20": recall_at_20(recsys(warehouse, "evaluate", "--format", "json")),
+        "Recall@20": recall_at_20(measure(command, "evaluate", "--format=json", "--warehouse", warehouse)),
         "log to lists, s": sum(step.seconds for step in steps),
         "MB": max(step.megabytes for step in steps),
-        "all lists, s": all_lists,
-        "one list, ms": one_list,
     }
 
 
-def append_and_rebuild(warehouse: Path, folder: Path) -> dict[str, Measured]:
-    events = Recsys(warehouse).sql(
-        "select user_id, item_id, rating, occurred_at from features.events order by seq"
-    )
-    cut = len(events) * 100 // 101
-    for name, rows in (("whole", events), ("most", events[:cut]), ("rest", events[cut:])):
-        rows.write_csv(folder / f"{name}.csv")
-    recsys(folder / "most", "build-features", folder / "most.csv")
-
-    def build(*words: object) -> Measured:
-        shutil.rmtree(folder / "built", ignore_errors=True)
-        if "--append" in words:
-            shutil.copytree(folder / "most", folder / "built")
-        return recsys(folder / "built", "build-features", *words)
-
-    return {
-        "append 1% from CSV": typical(lambda: build(folder / "rest.csv", "--append"), 3),
-        "build all from CSV": typical(lambda: build(folder / "whole.csv"), 3),
-    }
+def serving(command: Path, warehouse: Path, users: list[str], items: list[str]) -> Row:
+    """On a copy. An earlier release may take no events, so only this one gets a shop's mix."""
+    copy = Path(shutil.copytree(warehouse, warehouse.with_name("copy")))
+    row: Row = json.loads(measure(command.with_name("python"), "-P", HERE / "probe.py", copy).stdout)
+    with server(copy, command=command) as (address, _):
+        row["HTTP a second"], row["HTTP p99, ms"] = asyncio.run(traffic(address, users))
+        if command == RECSYS:
+            row["a shop's mix a second"], _ = asyncio.run(traffic(address, users[::-1], items))
+    shutil.rmtree(copy)
+    return row
 
 
-def main(python: str, folder: Path) -> None:
-    warehouse, events = folder / "warehouse", folder / "events.csv"
-    build = recsys(warehouse, "build-features", data_folder("ml-1m"))
-    recsys(
-        warehouse,
-        "sql",
-        "select user_id, item_id, seq, split, liked from features.events",
-        "--output",
-        events,
+def shown(label: str, row: Row) -> None:
+    print_table([{"": label} | row])
+
+
+def main(folder: Path, peers: str, earlier: Path) -> None:
+    large, warehouse, events = with_many_items(folder), folder / "this", folder / "events.csv"
+    cold = typical(lambda: recsys(large, "recommend", "--user", 1), TURNS)
+    shown("1.2 million items", {"cold request, s": cold.seconds, "MB": cold.megabytes})
+    commands = {"this": RECSYS, "earlier": earlier.with_name("recsys")}
+    for name, command in commands.items():
+        shown(name, log_to_lists(command, folder / name))
+    project = Recsys(warehouse)
+    users, items = (
+        project.sql(f"select {e}_id from features.{e}s")[:, 0].to_list() for e in ("user", "item")
     )
-    fast = Path(shutil.copytree(warehouse, folder / "fast"))
-    trainings = {
-        "train --holdout": recsys(warehouse, "train", "--holdout"),
-        "train --holdout --preset fast": recsys(fast, "train", "--holdout", "--preset", "fast"),
-    }
-    times = (
-        {"build-features": build} | trainings | commands(warehouse) | append_and_rebuild(warehouse, folder)
-    )
-    print_table(as_rows(times, {}))
-    rows = {label: peer(python, name, events) for name, label in PEERS.items()}
-    # Our short calls follow those of the closest peer, since a shared machine's speed drifts.
-    for preset, own, training in zip(("default", "fast"), (warehouse, fast), trainings.values(), strict=True):
-        calls = warm_calls(own)
-        rows[preset] = ours(own, [build, training], calls["API recommend(user)"])
-        print_table(as_rows({}, calls))
-    print_table([{"": label} | row for label, row in rows.items()])
-    print("Ratios to `default`. Above 1, it is better:")
-    print_table(
-        [
-            {"": label}
-            | {key: (value / rows["default"][key]) ** (-1 if "@" in key else 1) for key, value in row.items()}
-            for label, row in rows.items()
-        ]
-    )
+    # The releases take turns, since a shared machine's speed drifts.
+    turns = [
+        {name: serving(own, folder / name, users, items) for name, own in commands.items()}
+        for _ in range(TURNS)
+    ]
+    for name in commands:
+        shown(name, {figure: median(turn[name][figure] for turn in turns) for figure in turns[0][name]})
+    project.sql("select user_id, item_id, seq, split, liked from features.events").write_csv(events)
+    for name, label in PEERS.items():
+        shown(label, peer(peers, name, events))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    main(Path(sys.argv[1]), sys.argv[2], Path(sys.argv[3]))

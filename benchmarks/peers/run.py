@@ -19,7 +19,7 @@ from rectools.models import EASEModel, ImplicitALSWrapperModel, PopularModel
 from rectools.models.base import ModelBase
 
 CORES = len(os.sched_getaffinity(0))
-SINGLE_REQUESTS = 100
+SINGLE_REQUESTS = 40
 # The three generators together give as many candidates as our ranker scores.
 CANDIDATES = 50
 

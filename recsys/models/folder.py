@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -19,6 +20,7 @@ from recsys.models import succession
 from recsys.settings import Settings
 from recsys.warehouse import RecsysError, Session
 from recsys.warehouse.digests import sha256, stamps
+from recsys.warehouse.engine import limits
 from recsys.warehouse.engine.scratch import DRAFT, Scratch
 
 FORMAT_VERSION = 2
@@ -251,15 +253,18 @@ def own_tables(recall_folder: Path) -> list[Path]:
 
 
 def _checked(model: Model, *, whole: bool) -> Model:
-    for file, digest in model.manifest.files.items():
+    def check(file: str) -> None:
         path = model.folder / file
         try:
             if not path.is_file():
                 raise _damaged(model.name, f"{file} is missing")
-            if (whole or not file.startswith("audit/")) and sha256(path) != digest:
+            if (whole or not file.startswith("audit/")) and sha256(path) != model.manifest.files[file]:
                 raise _damaged(model.name, f"{file} was changed")
         except OSError as error:
             raise _damaged(model.name, f"{file} cannot be read") from error
+
+    with ThreadPoolExecutor(limits.threads()) as pool:
+        list(pool.map(check, model.manifest.files))
     _check_vectors(model)
     return model
 

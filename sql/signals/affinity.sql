@@ -5,6 +5,11 @@ with latest as (
     where recency <= 20 and liked
 ),
 
+totals as (
+    select request, sum(weight) as total from latest
+    group by request
+),
+
 wanted as (
     select item_key from latest
     union all
@@ -21,10 +26,11 @@ tastes as (
     select
         latest.request,
         terms.term_key,
-        sum(latest.weight) / any_value(latest.total) as share,
+        sum(latest.weight) / any_value(totals.total) as share,
         min(latest.recency) as recency,
         features.exact_sum(terms.level * latest.weight) / sum(latest.weight) as level
-    from (select *, sum(weight) over (partition by request) as total from latest) as latest
+    from latest
+    inner join totals using (request)
     inner join terms using (item_key)
     group by latest.request, terms.term_key
 )

@@ -11,9 +11,7 @@ import numpy as np
 from recsys.common import Registry
 from recsys.common.arrays import Array, Columns
 from recsys.models import Context, Rows
-from recsys.pipeline.channels import content, retriever, taste
-from recsys.pipeline.signals import shared_words
-from recsys.pipeline.signals.computed import channels, factors, scored_in
+from recsys.pipeline.signals import computed, shared_words
 from recsys.search import Vectors
 from recsys.warehouse import in_folder
 
@@ -28,11 +26,11 @@ SIGNALS: Registry[Signal] = Registry(
     "signal",
     {name: _query(f"signals.{name}") for name in in_folder("signals")}
     | {
-        "channels": channels,
-        "retriever": scored_in(retriever.space, "signals.retriever"),
-        "taste": scored_in(taste.space, "signals.taste"),
-        "content_neighbours": scored_in(content.recent_space, "signals.content_neighbours"),
-        "content_mf": factors,
+        "channels": computed.channels,
+        "retriever": computed.retriever_deficit,
+        "taste": computed.taste_share,
+        "content_neighbours": computed.content_similarity,
+        "content_mf": computed.factors,
         "shared_words": shared_words.features,
     },
 )

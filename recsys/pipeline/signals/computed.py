@@ -1,13 +1,13 @@
 """The signals that need Python beside SQL, because they read vectors or have a column for each channel."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
-from recsys.common.arrays import Columns
+from recsys.common.arrays import Array, Columns, Floats
 from recsys.models import Context
-from recsys.pipeline.channels import CHANNELS
-from recsys.pipeline.channels.content import factor_space
+from recsys.pipeline.channels import CHANNELS, retriever, taste
+from recsys.pipeline.channels.content import factor_space, recent_space
 from recsys.pipeline.channels.space import Space
 
 
@@ -40,12 +40,35 @@ def factors(context: Context) -> Iterator[Columns]:
     yield {"candidate": scored["candidate"].to_numpy(), "mf_product": scored["score"].to_numpy()}
 
 
-def scored_in(space: Callable[[Context], Space], script: str) -> Callable[[Context], Iterator[Columns]]:
-    """The signal that a script makes of `batch.vector_scores`, the candidates' inner products in a space."""
+def retriever_deficit(context: Context) -> Iterator[Columns]:
+    """How far a score is below the request's best. The channel itself scores only its own proposals."""
+    candidates, scores, best = _scored(context, retriever.space(context))
+    yield {
+        "candidate": candidates,
+        "retriever_knows": np.ones(len(scores)),
+        "retriever_deficit": best - scores,
+    }
 
-    def features(context: Context) -> Iterator[Columns]:
-        candidates = context.session.read("batch.candidates")[["candidate", "request", "rank", "item_key"]]
-        context.session.put("batch.vector_scores", space(context).score(candidates))
-        yield context.session.arrays(script)
 
-    return features
+def taste_share(context: Context) -> Iterator[Columns]:
+    """A score as a share of the request's best, if that is positive."""
+    candidates, scores, best = _scored(context, taste.space(context))
+    shares = scores / np.ma.masked_less_equal(best, 0)
+    yield {"candidate": candidates, "log_taste_share": np.ma.log(1 + 20 * shares.clip(0, 2))}
+
+
+def content_similarity(context: Context) -> Iterator[Columns]:
+    candidates, scores, _ = _scored(context, recent_space(context))
+    yield {"candidate": candidates, "content_similarity": 1 + scores}
+
+
+def _scored(context: Context, space: Space) -> tuple[Array, Floats, Floats]:
+    """The candidates that have a vector, their scores, and the best score in the head of each one's list."""
+    rows = space.score(context.session.read("batch.candidates")[["candidate", "request", "rank", "item_key"]])
+    places, scores = space.requests.positions(rows["request"]), rows["score"].to_numpy()
+    best, in_head = (
+        np.full(len(space.requests.keys), -np.inf, np.float32),
+        rows["rank"].is_not_null().to_numpy(),
+    )
+    np.maximum.at(best, places[in_head], scores[in_head])
+    return rows["candidate"].to_numpy(), scores, np.ma.masked_invalid(best[places])

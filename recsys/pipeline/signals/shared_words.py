@@ -11,6 +11,8 @@ from recsys.models.terms import MOST_WORDS, TERM_VECTORS, item_words
 from recsys.models.vocabulary import ITEM_KEYS, item_codes
 from recsys.warehouse import Session
 
+READ_AT_ONCE = 20_000
+
 
 class ItemWords:
     """Each item's words as codes, with TF-IDF weights of unit length. It reads items on demand."""
@@ -27,6 +29,9 @@ class ItemWords:
 
     def of(self, keys: Array) -> tuple[Array, Floats]:
         if len(unread := np.unique(keys[~self._is_read[keys]])):
+            # A second call shows that the model stays open, and then one query for all is cheaper.
+            if len(self.vocabulary) > 1 and len(self._is_read) <= READ_AT_ONCE:
+                unread = np.flatnonzero(~self._is_read)
             found = item_words(self._session, unread)
             places = tuple(found.select("item_key", place=pl.int_range(pl.len()).over("item_key")))
             words = found["word"].to_list()
