@@ -1,7 +1,7 @@
 """Sizes beyond the real logs, from the seeded generator: scale.py FOLDER PART...
 
-The parts are `small`, `medium`, `large`, `items`, `events` (after `large`), `training` (after `events`) and `ray`
-(after `large`, with a running cluster). FOLDER keeps the logs, warehouses and models.
+The parts are `small`, `medium`, `large`, `items`, `events` (after `large`), `training` (after `events`) and
+`ray` (after `large`, with a running cluster). FOLDER keeps the logs, warehouses and models.
 """
 
 import os
