@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import polars as pl
 import pytest
@@ -122,10 +123,15 @@ def test_scenarios_live_events_and_audiences_are_the_same_on_a_cluster(nodes, li
     )
     project = Recsys(live_copy)
     project.add_events([{"user_id": user, "item_id": "7", "rating": 5} for user in ("1", "newcomer")])
-    engines = "local", "ray"
-    lists = [project.recommend(all_users=True, scenario="home", engine=engine) for engine in engines]
+    # The wait since those events is a feature, so both engines are asked at one time.
+    time, engines = datetime.now(UTC), ("local", "ray")
+    lists = [
+        project.recommend(all_users=True, scenario="home", as_of=time, engine=engine) for engine in engines
+    ]
     assert "newcomer" in lists[0]["user_id"]
     assert_frame_equal(*lists, abs_tol=1e-5)
-    audiences = [project.audience(lists[0]["item_id"][0], 15, engine=engine) for engine in engines]
+    audiences = [
+        project.audience(lists[0]["item_id"][0], 15, as_of=time, engine=engine) for engine in engines
+    ]
     assert len(audiences[0]) == 15
     assert_frame_equal(*audiences, abs_tol=1e-6)
