@@ -1,7 +1,7 @@
 """Keeps lists for a few seconds, so that a reloaded page costs almost nothing."""
 
 import time
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from datetime import datetime
 from threading import Lock
@@ -32,11 +32,11 @@ class KeptLists:
         self._lists: dict[Hashable, KeptList] = {}
         self._items, self._lock = 0, Lock()
 
-    def get(self, request: Request, stamp: object, position: int) -> KeptList | None:
-        """The request's list, if it was made on this stamp and knows the inbox up to this position."""
+    def get(self, request: Request, stamp: object, position: Callable[[], int]) -> KeptList | None:
+        """The request's list, if it was made on this stamp and knows the inbox up to `position()`."""
         kept = self._lists.get(_key(request))
-        if kept and kept.stamp == stamp and kept.position >= position and kept.expires_at > time.monotonic():
-            return kept
+        if kept and kept.stamp == stamp and kept.expires_at > time.monotonic():
+            return kept if kept.position >= position() else None
         return None
 
     def put(self, request: Request, kept: KeptList) -> None:

@@ -7,6 +7,7 @@ from threading import Thread
 from typing import Any
 
 from recsys.serving.answers import Asked, Lists, whole_lists
+from recsys.serving.arrivals import Arrivals
 from recsys.serving.kept_lists import KeptList, KeptLists
 from recsys.serving.open_model import Copy, OpenModel
 from recsys.serving.shown import ShownLog
@@ -14,9 +15,10 @@ from recsys.serving.waiting import Job, Waiting
 
 
 class Lane:
-    def __init__(self, models: Sequence[OpenModel], shown: ShownLog) -> None:
+    def __init__(self, models: Sequence[OpenModel], shown: ShownLog, arrivals: Arrivals) -> None:
         """Each of the `models`, which are the same one, gets a thread."""
         self.models, self.kept, self._shown = models, KeptLists(), shown
+        self._arrivals = arrivals
         self._waiting = Waiting(len(models))
         self._threads = [Thread(target=self._work, args=[own], daemon=True) for own in models]
         for thread in self._threads:
@@ -30,18 +32,26 @@ class Lane:
         for model in self.models:
             model.close()
 
-    def lists(self, asked: Sequence[Asked], position: int) -> Future[Lists]:
-        """They see the inbox's entries up to `position`."""
+    def lists(self, asked: Sequence[Asked]) -> Future[Lists]:
+        """They see what the inbox has for them by now. A batch looks there once, for all of its calls."""
+        job, stamp = Job(asked), self.models[0].copy.stamp
         if _can_be_kept(asked) and (
-            kept := self.kept.get(asked[0].whole, self.models[0].copy.stamp, position)
+            kept := self.kept.get(asked[0].whole, stamp, lambda: self._needed_by([job]))
         ):
             answer: Future[Lists] = Future()
             answer.set_result(self._pages(asked, [kept]))
             return answer
-        return self._waiting.add(Job(position, asked))
+        return self._waiting.add(job)
 
-    def call[T](self, work: Callable[[Copy], T], position: int) -> Future[T]:
-        return self._waiting.add(Job(position, work=work))
+    def call[T](self, work: Callable[[Copy], T]) -> Future[T]:
+        return self._waiting.add(Job(work=work))
+
+    def _needed_by(self, jobs: list[Job]) -> int:
+        """The last entry of the inbox that these must see. Work other than lists sees all."""
+        last = self._arrivals.poll()
+        return max(
+            (self._arrivals.needed_by(own.whole) for job in jobs for own in job.requests), default=last
+        )
 
     def _work(self, model: OpenModel) -> None:
         while jobs := self._waiting.gather():
@@ -55,7 +65,7 @@ class Lane:
     def _outcomes(self, model: OpenModel, jobs: list[Job]) -> list[Any]:
         """Each job's answer, or its error."""
         try:
-            with model.borrowed(max(job.position for job in jobs)) as copy:
+            with model.borrowed(self._needed_by(jobs)) as copy:
                 return [jobs[0].work(copy)] if jobs[0].work else self._lists(copy, jobs)
         except BaseException as error:  # noqa: BLE001 (a Polars panic is no Exception, and must not end the worker)
             if len(jobs) == 1:

@@ -188,10 +188,7 @@ class Service:
         return asked
 
     def _lists(self, asked: Sequence[Asked]) -> Future[Lists]:
-        self._arrivals.poll()
-        return self._lanes[asked[0].model].lists(
-            asked, max(self._arrivals.needed_by(own.whole) for own in asked)
-        )
+        return self._lanes[asked[0].model].lists(asked)
 
     def _distinct(self, asked: Sequence[Asked]) -> Lists:
         parts: list[Lists] = []
@@ -205,7 +202,7 @@ class Service:
         return Lists.joined([answer.result() for answer in [self._lists([own]) for own in asked]])
 
     def _call[T](self, work: Callable[[Copy], T], model: str | None = None) -> Future[T]:
-        return self._lanes[model].call(work, self._arrivals.poll())
+        return self._lanes[model].call(work)
 
     def _submit[T](self, executor: ThreadPoolExecutor, work: Callable[[], T]) -> Future[T]:
         if not self._places.acquire(blocking=False):
@@ -221,9 +218,8 @@ class Service:
 
     def _new_lane(self, model: str | None) -> Lane:
         share = self._share / self._workers
-        return Lane(
-            [OpenModel(self._warehouse, model, share, warm=True) for _ in range(self._workers)], self._shown
-        )
+        models = [OpenModel(self._warehouse, model, share, warm=True) for _ in range(self._workers)]
+        return Lane(models, self._shown, self._arrivals)
 
     def _open_models(self) -> list[OpenModel]:
         return [model for lane in list(self._lanes.values()) for model in lane.models]

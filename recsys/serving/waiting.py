@@ -21,8 +21,6 @@ GATHER_SECONDS = 0.02
 class Job:
     """Some requests, each with its own `k` and rules, or else any other `work`."""
 
-    position: int
-    """The last entry of the inbox that it must see."""
     requests: Sequence[Asked] = ()
     work: Callable[[Copy], Any] | None = None
     answer: Future[Any] = field(default_factory=Future)
