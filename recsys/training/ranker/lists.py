@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryFile
 
 import numpy as np
 import polars as pl
@@ -28,17 +27,18 @@ def training_lists(
     """Labelled candidates for these requests, without the lists that have no positive, and their counts."""
     candidates = Candidates(context, last_split, disguises=True)
     if cluster is None:
-        lists = concatenate(_labelled(candidates, requests))
+        parts = list(_labelled(candidates, requests))
     else:
         work = partial(_write_labelled, context.settings, last_split)
         with cluster.run(context.session, work, context.recall_folder, requests, ["fit.labels"]) as folders:
-            lists = _read_labelled(file for folder in folders for file in folder.iterdir())
-    if lists.pairs.is_empty():
+            parts = [_read_labelled(file for folder in folders for file in folder.iterdir())]
+    if not any(len(part.pairs) for part in parts):
         raise RecsysError(
             "The ranker has nothing to learn from: towards the end of the log, no user liked a new item that "
             "recall could propose. It needs more events, or `--repeats` if users mostly "
             "return to the same items."
         )
+    lists = concatenate(parts)
     counts = {"requests": len(requests), "kept": lists.pairs["request"].n_unique()}
     return lists, counts | dict(sorted(lists.pairs["label"].value_counts().iter_rows()))
 
@@ -78,20 +78,15 @@ def _read_labelled(files: Iterable[Path]) -> Rows:
     )
     features = [column for column in rows.columns if column.startswith(FEATURE)]
     return Rows(
-        rows.drop(features),
-        [name.removeprefix(FEATURE) for name in features],
-        rows[features].to_numpy(order="c"),
+        rows.drop(features), [name.removeprefix(FEATURE) for name in features], rows[features].to_numpy()
     )
 
 
-def concatenate(parts: Iterable[Rows]) -> Rows:
-    """The features wait in a file, since the heap would keep the parts' memory beside the whole."""
-    pairs, names = [], []
-    with TemporaryFile() as file:
-        for part in parts:
-            pairs.append(part.pairs)
-            names = part.names
-            file.write(part.features.tobytes())
-        file.seek(0)
-        features = np.fromfile(file, np.float32)
-    return Rows(pl.concat(pairs), names, features.reshape(sum(map(len, pairs)), len(names)))
+def concatenate(parts: list[Rows]) -> Rows:
+    """It empties `parts` as it goes, so that the features are never held twice."""
+    pairs, names = pl.concat(part.pairs for part in parts), parts[0].names
+    features, end = np.empty((len(pairs), len(names)), np.float32), len(pairs)
+    while parts:
+        own = parts.pop().features
+        features[end - len(own) : end], end = own, end - len(own)
+    return Rows(pairs, names, features)
