@@ -3,6 +3,7 @@
 import json
 import shutil
 import stat
+import subprocess
 import sys
 import tempfile
 from datetime import UTC, datetime, timedelta
@@ -53,10 +54,13 @@ def folder(released, tmp_path, monkeypatch):
 def holders(folder):
     """The files of the warehouse and of TMPDIR that hold the id, in their bytes or compressed."""
     files = [file for top in (folder, folder.parent / "tmp") for file in top.rglob("*") if file.is_file()]
+    # Another process reads them, since closing a handle here would give up an open service's SQLite locks.
+    search = subprocess.run(["grep", "-laF", "--null", "--", USER, *files], capture_output=True, text=True)
+    assert not search.stderr
     return [
         file
         for file in files
-        if USER.encode() in file.read_bytes()
+        if str(file) in search.stdout.split("\0")
         or (file.suffix == ".parquet" and USER in str(pl.read_parquet(file).rows()))
     ]
 
