@@ -29,5 +29,5 @@ best as (
     group by request, channel_index
 )
 
-select request, unnest(items, recursive := true), channel_index, generate_subscripts(items, 1) as rank
-from best;
+select request, item.item_key, item.score, channel_index, rank
+from (select request, channel_index, unnest(items) as item, generate_subscripts(items, 1) as rank from best);
