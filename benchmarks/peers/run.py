@@ -101,7 +101,7 @@ def run(model: ModelBase, events: pd.DataFrame) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    peers = {"sasrec": sasrec, "ease": ease, "als": als, "two_stage": two_stage}
+    peers = {"sasrec": sasrec, "als": als, "two_stage": two_stage}
     with redirect_stdout(sys.stderr):
         result = run(peers[sys.argv[1]](), pd.read_csv(sys.argv[2]))
     print(json.dumps(result))

@@ -3,7 +3,6 @@
 import re
 import shutil
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -15,12 +14,11 @@ import polars as pl
 from pydantic import BaseModel
 from pydantic_core import from_json
 
-from recsys.common import log
+from recsys.common import in_parallel, log
 from recsys.models import succession
 from recsys.settings import Settings
 from recsys.warehouse import RecsysError, Session
 from recsys.warehouse.digests import sha256, stamps
-from recsys.warehouse.engine import limits
 from recsys.warehouse.engine.scratch import DRAFT, Scratch
 
 FORMAT_VERSION = 2
@@ -263,8 +261,7 @@ def _checked(model: Model, *, whole: bool) -> Model:
         except OSError as error:
             raise _damaged(model.name, f"{file} cannot be read") from error
 
-    with ThreadPoolExecutor(limits.threads()) as pool:
-        list(pool.map(check, model.manifest.files))
+    in_parallel(check, list(model.manifest.files))
     _check_vectors(model)
     return model
 

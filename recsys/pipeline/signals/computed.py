@@ -58,8 +58,10 @@ def taste_share(context: Context) -> Iterator[Columns]:
 
 
 def content_similarity(context: Context) -> Iterator[Columns]:
-    candidates, scores, _ = _scored(context, recent_space(context))
-    yield {"candidate": candidates, "content_similarity": 1 + scores}
+    rows = recent_space(context).score(
+        context.session.read("batch.candidates")[["candidate", "request", "item_key"]]
+    )
+    yield {"candidate": rows["candidate"].to_numpy(), "content_similarity": 1 + rows["score"].to_numpy()}
 
 
 def _scored(context: Context, space: Space) -> tuple[Array, Floats, Floats]:
