@@ -19,6 +19,27 @@ def matrix(vectors: pl.Series) -> Floats:
     return vectors.explode().to_numpy().astype(np.float32, copy=False).reshape(len(vectors), -1)
 
 
+def place_vectors(table: pl.LazyFrame, rows: Array, target: Floats) -> None:
+    """Copy the `vector` of the table's row `rows[i]` to `target[i]`, unless it is null.
+
+    The table is read in pieces, since all of it at once would take twice the memory of the result.
+    """
+    order, start = np.argsort(rows), 0
+    ascending = rows[order]
+    for piece in table.select("vector").collect_batches():
+        own = slice(*ascending.searchsorted([start, start + len(piece)]))
+        places, vectors, start = ascending[own] - start, piece["vector"], start + len(piece)
+        is_present = vectors.is_not_null().to_numpy()
+        if (is_copied := is_present[places]).any():
+            present = (is_present.cumsum() - 1)[places[is_copied]]
+            target[order[own][is_copied]] = rows_of(matrix(vectors.drop_nulls()), present)
+
+
+def vector_width(table: pl.LazyFrame) -> int:
+    """The length of the table's vectors, or 0 if it has none."""
+    return int(table.select("vector").drop_nulls().head(1).collect()["vector"].list.len().sum())
+
+
 def rows_of(values: Floats, rows: Array) -> Floats:
     """These rows, without a copy if they are all of them in order."""
     return values if np.array_equal(rows, np.arange(len(values))) else values[rows]

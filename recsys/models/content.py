@@ -3,7 +3,15 @@
 import numpy as np
 import polars as pl
 
-from recsys.common.arrays import Floats, matrix, unit_rows, vector_column
+from recsys.common.arrays import (
+    Floats,
+    matrix,
+    place_vectors,
+    rows_of,
+    unit_rows,
+    vector_column,
+    vector_width,
+)
 from recsys.models.context import Context
 from recsys.models.text import known_words
 from recsys.models.vocabulary import ITEM_KEYS
@@ -57,15 +65,18 @@ def content_vectors(context: Context) -> Vectors:
     session = context.session
 
     def gather() -> Vectors:
-        trained = session.read("model.content_vectors")
-        session.put("run.trained_contents", trained.select("item_id", "digest").with_row_index("row"))
-        contents = session.query("run.contents")
-        known, fresh = contents.drop_nulls("row"), contents.filter(pl.col("row").is_null())
+        trained = session.scan("model.content_vectors")
+        session.put(
+            "run.trained_contents", trained.select("item_id", "digest").with_row_index("row").collect()
+        )
+        known, fresh = session.read("run.content_rows"), session.query("run.new_contents")
         raw = raw_vectors(fresh, session.read("model.words")) if len(fresh) else np.zeros((0, 0), np.float32)
-        basis = matrix(session.read("model.content_basis")["vector"])
-        kept = known.select("item_key", vector=trained["vector"][known["row"]])
-        made = fresh.select("item_key", embedded(context, fresh, raw, basis)["vector"])
-        rows = pl.concat([kept, made]).drop_nulls().sort("item_key")
-        return Vectors(rows["item_key"].to_numpy(), matrix(rows["vector"]), "model.content_vectors")
+        made = embedded(context, fresh, raw, matrix(session.read("model.content_basis")["vector"])).lazy()
+        keys = np.concatenate([known["item_key"], fresh["item_key"]])
+        values = np.zeros((len(keys), vector_width(trained)), np.float32)
+        place_vectors(trained, known["row"].to_numpy(), values[: len(known)])
+        place_vectors(made, np.arange(len(fresh)), values[len(known) :])
+        usable = np.flatnonzero(values.any(axis=1))
+        return Vectors(keys[usable], rows_of(values, usable), "model.content_vectors")
 
     return session.memo("content vectors", [*TABLES, *ITEM_KEYS], gather)

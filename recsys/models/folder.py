@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from pydantic_core import from_json
 
 from recsys.common import in_parallel, log
+from recsys.common.arrays import vector_width
 from recsys.models import succession
 from recsys.settings import Settings
 from recsys.warehouse import RecsysError, Session
@@ -267,12 +268,12 @@ def _checked(model: Model, *, whole: bool) -> Model:
 
 
 def _check_vectors(model: Model) -> None:
-    read = partial(pl.read_parquet, glob=False, hive_partitioning=False)
-    codes = read(model.folder / "recall" / "items.parquet")["item_code"]
-    vectors = read(model.folder / "recall" / "item_vectors.parquet")
-    if not codes.is_sorted() or not codes.equals(vectors["item_code"]):
+    scan = partial(pl.scan_parquet, glob=False, hive_partitioning=False)
+    items, vectors = (scan(model.folder / "recall" / f"{name}.parquet") for name in ("items", "item_vectors"))
+    codes = items.select("item_code").collect()
+    if not codes["item_code"].is_sorted() or not codes.equals(vectors.select("item_code").collect()):
         raise _damaged(model.name, "its item vectors are not in the order of its vocabulary")
-    if (vectors["vector"].list.len() != model.settings.retriever.dimensions).any():
+    if vector_width(vectors) != model.settings.retriever.dimensions:
         raise _damaged(model.name, "its item vectors do not have the width that its settings state")
 
 

@@ -1,5 +1,7 @@
 """What the sequence retriever knows of an item beside its id: a bag of attribute values and one of words."""
 
+from itertools import chain
+
 import numpy as np
 import polars as pl
 
@@ -17,14 +19,14 @@ def item_words(session: Session, keys: Array) -> pl.DataFrame:
     """Rows of (item_key, word) with the first words of these items, which become `run.described`."""
     session.put("run.described", pl.DataFrame({"item_key": keys}))
     texts = session.query("run.item_texts")
-    blocks = [
-        pl.Series(
-            [list(dict.fromkeys(words(text)))[:MOST_WORDS] for text in block["text"]], dtype=pl.List(str)
+    blocks = [pl.DataFrame(schema={"item_key": pl.Int32, "word": str})]
+    for block in texts.iter_slices(TEXTS_PER_BLOCK):
+        found = [list(dict.fromkeys(words(text)))[:MOST_WORDS] for text in block["text"]]
+        holders = np.repeat(block["item_key"].to_numpy(), [len(own) for own in found])
+        blocks.append(
+            pl.DataFrame([holders, list(chain.from_iterable(found))], blocks[0].schema, orient="col")
         )
-        for block in texts.iter_slices(TEXTS_PER_BLOCK)
-    ]
-    found = pl.concat([pl.Series(dtype=pl.List(str)), *blocks])
-    return texts.select("item_key", word=found).explode("word").drop_nulls()
+    return pl.concat(blocks)
 
 
 def bags(session: Session, found_words: pl.DataFrame, vocabulary: pl.Series) -> pl.DataFrame:

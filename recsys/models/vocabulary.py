@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from recsys.common.arrays import Array, Ints, matrix, rows_of
+from recsys.common.arrays import Array, Ints, place_vectors, vector_width
 from recsys.search import Vectors
 from recsys.warehouse import Session
 
@@ -46,7 +46,7 @@ def item_codes(session: Session) -> Ints:
     """The retriever's code for each item key. Key 0 is padding."""
 
     def read() -> Ints:
-        return np.insert(session.read("run.catalogue")["item_code"].to_numpy(), 0, PADDING)
+        return np.insert(session.arrays("select item_code from run.catalogue")["item_code"], 0, PADDING)
 
     return session.memo("item codes", ITEM_KEYS, read)
 
@@ -55,9 +55,11 @@ def item_vectors(session: Session, table: str) -> Vectors:
     """The vectors of a model table that has a row for each item code."""
 
     def read() -> Vectors:
-        codes, by_code = item_codes(session), matrix(session.read(table)["vector"])
+        codes, stored = item_codes(session), session.scan(table)
         keys = np.flatnonzero(codes >= FIRST_CODE)
-        return Vectors(keys, rows_of(by_code, codes[keys] - FIRST_CODE), table)
+        values = np.zeros((len(keys), vector_width(stored)), np.float32)
+        place_vectors(stored, codes[keys] - FIRST_CODE, values)
+        return Vectors(keys, values, table)
 
     return session.memo(f"vectors of {table}", [table, *ITEM_KEYS], read)
 

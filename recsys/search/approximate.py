@@ -1,13 +1,12 @@
 """Approximate inner-product search of a large catalogue, with a Faiss inverted file."""
 
-from functools import cache, cached_property
+from functools import cache
 from importlib import import_module
-from typing import Any
 
 import numpy as np
 
 from recsys.common import Array, Floats, in_parallel
-from recsys.search.exact import Pairs, Search, among
+from recsys.search.exact import ROUNDING, Pairs, Search, among
 
 CHECKED_QUERIES = 256
 CHECKED_DEPTH = 100
@@ -19,6 +18,7 @@ LONG_SHARE = 1 / 64
 # A query that has more vectors left out than this is searched exactly.
 MOST_MASKED = 4096
 QUERIES_PER_BLOCK = 64
+ROWS_PER_FILL = 65_536
 
 
 class Index:
@@ -33,6 +33,11 @@ class Index:
         unplaced = np.flatnonzero(cells < 0)
         self.cells[unplaced] = self._quantiser.search(vectors[unplaced], 1)[1][:, 0]
         self._lengths = np.sqrt(np.vecdot(vectors, vectors))
+        self._file = self._faiss.IndexIVFFlat(
+            self._quantiser, *centres.shape[::-1], self._faiss.METRIC_INNER_PRODUCT
+        )
+        self._add = import_module("faiss.contrib.ivf_tools").add_preassigned
+        self._is_filled = np.zeros(len(centres), bool)
 
     @classmethod
     def fit(cls, vectors: Floats, queries: Floats) -> Index:
@@ -82,6 +87,7 @@ class Index:
     def _probe(self, queries: Floats, k: int, masked: Pairs, bits: Array, probes: int) -> Pairs:
         """Up to `k` pairs for each query, among the vectors whose bits are set."""
         faiss, file, size = self._faiss, self._file, len(self.vectors)
+        self._fill(queries, probes)
         left_out = np.bincount(masked[0], minlength=len(queries))
         # A query asks for extra results to make up for its masked ones. That number follows from the query
         # alone, since with a number for the whole batch, the batch would decide which ties it finds.
@@ -105,11 +111,13 @@ class Index:
         """The rows with the longest vectors. There are none if all vectors are about equally long."""
         return np.asarray(rows[self._lengths[rows] > 1.01 * np.quantile(self._lengths[rows], 1 - LONG_SHARE)])
 
-    @cached_property
-    def _file(self) -> Any:
-        faiss = self._faiss
-        file = faiss.IndexIVFFlat(self._quantiser, *self.centres.shape[::-1], faiss.METRIC_INNER_PRODUCT)
-        import_module("faiss.contrib.ivf_tools").add_preassigned(
-            file, np.ascontiguousarray(self.vectors), self.cells
-        )
-        return file
+    def _fill(self, queries: Floats, probes: int) -> None:
+        """Copy into the file the cells that these queries may probe. One request needs only a few."""
+        nearness = queries @ self.centres.T
+        last = np.sort(nearness)[:, -min(probes, len(self.centres))]
+        floors = last - ROUNDING * np.linalg.norm(queries, axis=1)
+        is_wanted = (nearness >= floors[:, None]).any(axis=0) & ~self._is_filled
+        rows = np.flatnonzero(is_wanted[self.cells]) if is_wanted.any() else np.zeros(0, np.int64)
+        for own in np.array_split(rows, len(rows) // ROWS_PER_FILL + 1):
+            self._add(self._file, self.vectors[own], self.cells[own], own)
+        self._is_filled |= is_wanted

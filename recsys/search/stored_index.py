@@ -31,7 +31,8 @@ def stored_index(session: Session, items: Vectors) -> Index | None:
 
     def load() -> Index:
         session.put("run.index_cells", session.read(cells_table))
-        centres, stored = session.read(centres_table), session.arrays("run.index_cells_by_key")
+        with session.all_threads():
+            centres, stored = session.read(centres_table), session.arrays("run.index_cells_by_key")
         rows = items.positions(stored["item_key"])
         # An item that is new, or whose content has changed, is placed afresh.
         is_same = (rows >= 0) & np.isclose(items.values.sum(axis=1)[rows], stored["checksum"])

@@ -1,5 +1,7 @@
 """Fits a recall model: the retriever, and the tables that the channels and signals keep frozen."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 
@@ -12,6 +14,8 @@ from recsys.requests import Requests
 from recsys.search import CHECKED_QUERIES
 from recsys.search.stored_index import store_index
 from recsys.warehouse.engine.scripts import reachable_from, schema_of
+
+VECTORS_PER_GROUP = 16_384
 
 
 def fit_recall(context: Context, earlier: Fitted | None) -> Fitted:
@@ -66,9 +70,17 @@ def _freeze_tables(context: Context) -> None:
             supply(context, table)
     for table in session.built("model"):
         if (name := table.removeprefix("model.")) not in files:
-            session.read(table).write_parquet(context.recall_folder / f"{name}.parquet")
+            _write(session.read(table), context.recall_folder / f"{name}.parquet")
     if session.row("features.summary")["items"] >= context.settings.recall.approximate_from:
         _fit_indexes(context)
+
+
+def _write(rows: pl.DataFrame, file: Path) -> None:
+    """Vectors hardly compress, and are read three times as fast without. They are read a group at a time."""
+    if "vector" in rows:
+        rows.write_parquet(file, compression="uncompressed", row_group_size=VECTORS_PER_GROUP)
+    else:
+        rows.write_parquet(file)
 
 
 def _fit_indexes(context: Context) -> None:

@@ -1,4 +1,5 @@
--- One row per item, with its trait codes in rule order.
-select item_key, list(trait_code order by rule_index) as traits
+-- One row per item, with its trait codes in rule order. Sorting each short list spares a sort of all items.
+select
+    item_key, list_transform(list_sort(list([rule_index, trait_code])), lambda own: own[2]::integer) as traits
 from moment.traits
 group by item_key;

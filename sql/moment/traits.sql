@@ -8,7 +8,15 @@ rule_values as (
         field_index as rule_index,
         if($diversity_strict, field_value, nullif(field_value, '')) as trait
     from features.fields_of('item', 'item_keys', $diversity_attributes)
+),
+
+codes as (
+    select rule_index, trait, row_number() over (order by rule_index, trait)::integer as trait_code
+    from rule_values
+    where trait is not null
+    group by rule_index, trait
 )
 
-select *, if(trait is null, null, dense_rank() over (order by rule_index, trait))::integer as trait_code
-from rule_values;
+select rule_values.*, codes.trait_code
+from rule_values
+left join codes using (rule_index, trait);

@@ -89,6 +89,19 @@ class Connection:
             self._plans_lightly = lightly
 
     @contextmanager
+    def all_threads(self) -> Iterator[None]:
+        """For a large statement among light ones, which have one thread."""
+        if not self._plans_lightly:
+            yield
+            return
+        self.db.execute(f"set threads = {self.threads}")
+        try:
+            yield
+        finally:
+            with suppress(duckdb.Error):
+                self.db.execute("set threads = 1")
+
+    @contextmanager
     def joining_as_written(self, wanted: bool = True) -> Iterator[None]:
         """Hash the right side of each join. DuckDB cannot tell how few rows the end of a long table has."""
         self.use_optimisers(SCAN_OPTIMISERS if wanted else None)

@@ -1,7 +1,7 @@
 """Runs the files of `sql/` like a small build system, and passes Polars frames in and out."""
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -94,14 +94,20 @@ class Session(Connection):
         return self.query(sql, **{str(place): value for place, value in enumerate(values, 1)})
 
     def read(self, table: str) -> pl.DataFrame:
-        if table in self._mounts and table not in self._made_from:  # Vectors need no copy in DuckDB.
-            if not isinstance(file := self._mounts[table], Path):
-                file.seek(0)
-            return pl.read_parquet(file, glob=False, hive_partitioning=False)
+        if self._is_only_a_file(table):
+            return self.scan(table).collect()
         self.need(table)
         if schema_of(table) in ("batch", "moment"):  # These are small, and often read several times.
             return self.memo(f"rows of {table}", [table], lambda: self.select(f"from {table}"))
         return self.select(f"from {table}")
+
+    def scan(self, table: str) -> pl.LazyFrame:
+        """A table to be read in part or in pieces. A mounted one needs no copy in DuckDB for that."""
+        if not self._is_only_a_file(table):
+            return self.read(table).lazy()
+        if not isinstance(file := self._mounts[table], Path):
+            file.seek(0)
+        return pl.scan_parquet(file, glob=False, hive_partitioning=False)
 
     def row(self, table: str) -> dict[str, Any]:
         """The row of a one-row table."""
@@ -148,7 +154,9 @@ class Session(Connection):
             self._made_from[table] = set()
         else:
             script, sources = self._prepared(table)
-            self._execute(f"create or replace table {table} as " * script.is_query + script.code, {})
+            # Even for one request, these tables have a row for every item.
+            with self.all_threads() if schema_of(table) in ("run", "moment") else nullcontext():
+                self._execute(f"create or replace table {table} as " * script.is_query + script.code, {})
             self._made_from[table] = sources
 
     def memo[T](self, name: str, made_from: Iterable[str], compute: Callable[[], T]) -> T:
@@ -186,6 +194,9 @@ class Session(Connection):
 
     def built(self, schema: str) -> list[str]:
         return sorted(table for table in self._made_from if schema_of(table) == schema)
+
+    def _is_only_a_file(self, table: str) -> bool:
+        return table in self._mounts and table not in self._made_from
 
     def _script(self, name: str) -> Script:
         if name not in self._scripts:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from recsys.common.arrays import matrix, rows_of
+from recsys.common.arrays import place_vectors
 from recsys.models import RETRIEVERS, Context
 from recsys.models.terms import TERM_VECTORS, vectors_by_terms
 from recsys.models.vocabulary import FIRST_CODE, ITEM_KEYS, item_codes
@@ -66,13 +66,15 @@ def _softmax(own: Space, pairs: pl.DataFrame, temperature: float) -> pl.DataFram
 
 def _items(context: Context) -> Vectors:
     session = context.session
-    codes, rows, others = item_codes(session), session.read(_VECTORS), _unlearned_items(context)
+    codes, others, stored = item_codes(session), _unlearned_items(context), session.scan(_VECTORS)
     keys = np.flatnonzero(codes >= FIRST_CODE)
-    by_code = np.column_stack([matrix(rows["vector"]) * rows["length"].to_numpy()[:, None], rows["bias"]])
-    values = rows_of(by_code, codes[keys] - FIRST_CODE)
-    if len(others.keys):
-        keys, values = np.concatenate([keys, others.keys]), np.vstack([values, others.values])
-    return Vectors(keys, values, _VECTORS)
+    rows = codes[keys] - FIRST_CODE
+    values = np.zeros((len(keys) + len(others.keys), context.settings.retriever.dimensions + 1), np.float32)
+    learned, values[len(keys) :] = values[: len(keys)], others.values
+    place_vectors(stored, rows, learned[:, :-1])
+    lengths, learned[:, -1] = stored.select("length", "bias").collect()[rows]
+    learned[:, :-1] *= lengths.to_numpy()[:, None]
+    return Vectors(np.concatenate([keys, others.keys]), values, _VECTORS)
 
 
 def _unlearned_items(context: Context) -> Vectors:
