@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 
 import polars as pl
 
@@ -68,16 +69,22 @@ class Candidates:
         used = {
             index: name for index, name in enumerate(self.channel_names) if any(own[index] for own in quotas)
         }
+        queries = {
+            index: f"channels.{name}" for index, name in used.items() if f"channels.{name}" in scripts()
+        }
+        preparing = [partial(self.session.prepare, query) for query in queries.values()]
+        found, _ = self.session.together(partial(self._search, used), preparing)
+        self.session.put("batch.matches", found)
+        self.session.unite("batch.proposals", dict.fromkeys(used, "batch.own_matches") | queries)
+
+    def _search(self, channels: dict[int, str]) -> pl.DataFrame:
         with one_blas_thread():
             found = [
                 search(self.context, index).with_columns(channel_index=index)
-                for index, name in used.items()
+                for index, name in channels.items()
                 if (search := CHANNELS[name].search)
             ]
-        self.session.put("batch.matches", pl.concat(found or [_NOTHING_FOUND], how="vertical_relaxed"))
-        queries = {index: f"channels.{name}" for index, name in used.items()}
-        parts = {index: name if name in scripts() else "batch.own_matches" for index, name in queries.items()}
-        self.session.unite("batch.proposals", parts)
+        return pl.concat(found or [_NOTHING_FOUND], how="vertical_relaxed")
 
     @property
     def baseline_names(self) -> list[str]:

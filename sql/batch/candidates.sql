@@ -34,18 +34,22 @@ pairs as (
         last_vote
     from kinds
     where is_merged or kinds.source_bits >= $probe_bit
+),
+
+in_order as (
+    select
+        pairs.*,
+        catalogue.item_order,
+        catalogue.item_code,
+        catalogue.first_seq,
+        catalogue.first_vote,
+        catalogue.first_at,
+        catalogue.event_count,
+        catalogue.liked_count
+    from pairs
+    inner join run.catalogue using (item_key)
+    order by pairs.request, pairs.rank, pairs.item_key
 )
 
-select
-    (row_number() over (order by pairs.request, pairs.rank, pairs.item_key) - 1)::integer as candidate,
-    pairs.*,
-    catalogue.item_order,
-    catalogue.item_code,
-    catalogue.first_seq,
-    catalogue.first_vote,
-    catalogue.first_at,
-    catalogue.event_count,
-    catalogue.liked_count
-from pairs
-inner join run.catalogue using (item_key)
-order by candidate;
+-- An empty window keeps the order of its rows, and so they are sorted only once.
+select (row_number() over () - 1)::integer as candidate, * from in_order;

@@ -2,10 +2,12 @@
 
 import glob
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from threading import local
 from typing import Any, Self
 
 import duckdb
@@ -28,6 +30,8 @@ SCAN_OPTIMISERS = (
     "unused_columns",
 )
 ESSENTIAL_OPTIMISERS = (*SCAN_OPTIMISERS, "build_side_probe_side")
+MOST_HELPERS = 3
+_CONNECTION_SETTINGS = "set enable_progress_bar = false; set timezone = 'UTC'"
 
 
 def literal(text: str | Path) -> str:
@@ -58,9 +62,15 @@ class Connection:
         self.scratch = self._scratch.path
         self.threads = max(int(share * limits.threads()), 1)
         config = {"temp_directory": str(self.scratch / "spill"), "threads": str(self.threads)}
-        self.db = duckdb.connect(config={**config, "autoinstall_known_extensions": False})
+        self._db = duckdb.connect(config={**config, "autoinstall_known_extensions": False})
+        self._helpers = local()
         self.leave_memory(0, "")
-        self.db.execute("set enable_progress_bar = false; set timezone = 'UTC'")
+        self.db.execute(_CONNECTION_SETTINGS)
+
+    @property
+    def db(self) -> duckdb.DuckDBPyConnection:
+        """A thread that helps in `together` has a connection of its own."""
+        return getattr(self._helpers, "db", self._db)
 
     def __enter__(self) -> Self:
         return self
@@ -87,6 +97,27 @@ class Connection:
             self.use_optimisers(ESSENTIAL_OPTIMISERS if lightly else None)
             self.db.execute(f"set threads = {1 if lightly else self.threads}")
             self._plans_lightly = lightly
+
+    def together[F, T](self, first: Callable[[], F], others: Sequence[Callable[[], T]]) -> tuple[F, list[T]]:
+        """The results of jobs that run side by side, since DuckDB keeps a small statement on one core.
+
+        `first` runs in this thread. The `others` must only read, and see no temporary table or transaction.
+        """
+        if self.threads == 1 or not others:
+            return first(), [job() for job in others]
+
+        def help_with(job: Callable[[], T]) -> T:
+            with self._db.cursor() as self._helpers.db:
+                self.db.execute(f"{_CONNECTION_SETTINGS}; use warehouse")
+                return job()
+
+        pool = ThreadPoolExecutor(min(self.threads - 1, MOST_HELPERS))
+        try:
+            helped = {job: pool.submit(help_with, job) for job in reversed(others)}
+            # This thread then takes what no helper has begun.
+            return first(), [job() if helped[job].cancel() else helped[job].result() for job in others]
+        finally:
+            pool.shutdown(cancel_futures=True)
 
     @contextmanager
     def all_threads(self) -> Iterator[None]:

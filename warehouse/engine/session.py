@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, nullcontext
 from functools import cache, lru_cache, partial
 from pathlib import Path
+from threading import Lock
 from typing import Any, BinaryIO, cast
 
 import duckdb
@@ -44,6 +45,7 @@ class Session(Connection):
         self._mounts: dict[str, Path | BinaryIO] = {}
         self._held_files = ExitStack()
         self._statements: dict[str, list[duckdb.Statement]] = {}
+        self._building: dict[str, Lock] = {}
         self._declared: dict[str, pl.Schema] = {}
 
     def close(self) -> None:
@@ -149,15 +151,13 @@ class Session(Connection):
         """Build a scratch table, unless it is up to date."""
         if table in self._made_from or schema_of(table) not in SCRATCH_SCHEMAS:
             return
-        if table in self._mounts:
-            self._execute(f"create or replace table {table} as from recsys_supplied", {}, self.read(table))
-            self._made_from[table] = set()
-        else:
-            script, sources = self._prepared(table)
-            # Even for one request, these tables have a row for every item.
-            with self.all_threads() if schema_of(table) in ("run", "moment") else nullcontext():
-                self._execute(f"create or replace table {table} as " * script.is_query + script.code, {})
-            self._made_from[table] = sources
+        with self._building.setdefault(table, Lock()):
+            if table not in self._made_from:
+                self._build(table)
+
+    def prepare(self, script: str) -> None:
+        """Build the tables that a script reads."""
+        self._prepared(script)
 
     def memo[T](self, name: str, made_from: Iterable[str], compute: Callable[[], T]) -> T:
         """Keep a Python value for as long as the tables or parameters it is made from stay as they are."""
@@ -194,6 +194,17 @@ class Session(Connection):
 
     def built(self, schema: str) -> list[str]:
         return sorted(table for table in self._made_from if schema_of(table) == schema)
+
+    def _build(self, table: str) -> None:
+        if table in self._mounts:
+            self._execute(f"create or replace table {table} as from recsys_supplied", {}, self.read(table))
+            self._made_from[table] = set()
+        else:
+            script, sources = self._prepared(table)
+            # Even for one request, these tables have a row for every item.
+            with self.all_threads() if schema_of(table) in ("run", "moment") else nullcontext():
+                self._execute(f"create or replace table {table} as " * script.is_query + script.code, {})
+            self._made_from[table] = sources
 
     def _is_only_a_file(self, table: str) -> bool:
         return table in self._mounts and table not in self._made_from
@@ -240,7 +251,7 @@ class Session(Connection):
         """Mark a table, and everything made from it, as out of date."""
         self._made_from.pop(name, None)
         self._memos.pop(name, None)
-        for dependent in [table for table, sources in self._made_from.items() if name in sources]:
+        for dependent in [table for table, sources in self._made_from.copy().items() if name in sources]:
             self._forget(dependent)
 
     def _parsed(self, sql: str) -> list[duckdb.Statement]:

@@ -5,6 +5,7 @@ feature columns, keyed by `candidate` or by `request`. A missing row or a null i
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -22,24 +23,23 @@ def _query(script: str) -> Signal:
     return lambda context: iter([context.session.arrays(script)])
 
 
+_COMPUTED: dict[str, Signal] = {
+    "channels": computed.channels,
+    "retriever": computed.retriever_deficit,
+    "taste": computed.taste_share,
+    "content_neighbours": computed.content_similarity,
+    "content_mf": computed.factors,
+    "shared_words": shared_words.features,
+}
 SIGNALS: Registry[Signal] = Registry(
-    "signal",
-    {name: _query(f"signals.{name}") for name in in_folder("signals")}
-    | {
-        "channels": computed.channels,
-        "retriever": computed.retriever_deficit,
-        "taste": computed.taste_share,
-        "content_neighbours": computed.content_similarity,
-        "content_mf": computed.factors,
-        "shared_words": shared_words.features,
-    },
+    "signal", {name: _query(f"signals.{name}") for name in in_folder("signals")} | _COMPUTED
 )
 
 
 def candidate_rows(context: Context) -> Rows:
     """The features of the batch's candidates, in candidate order."""
     pairs = context.session.read("batch.candidates")[["request", "user_key", "item_key"]]
-    parts = [part for name in context.settings.ranker.signals for part in SIGNALS[name](context)]
+    parts = _parts(context)
     names = [name for part in parts for name in part if name not in ("candidate", "request")]
     columns = np.zeros((len(names), len(pairs)), np.float32)
     rows: Array | slice
@@ -51,6 +51,22 @@ def candidate_rows(context: Context) -> Rows:
         for name, values in part.items():
             columns[names.index(name)][candidates] = np.ma.filled(values, 0)[rows]
     return Rows(pairs, names, columns.T)
+
+
+def _parts(context: Context) -> list[Columns]:
+    """What the model's signals yield, in order. The plain queries run beside those that need Python."""
+    names = context.settings.ranker.signals
+    queries = [name for name in names if name not in _COMPUTED]
+
+    def parts_of(name: str) -> list[Columns]:
+        return list(SIGNALS[name](context))
+
+    found, queried = context.session.together(
+        lambda: {name: parts_of(name) for name in names if name in _COMPUTED},
+        [partial(parts_of, name) for name in queries],
+    )
+    found.update(zip(queries, queried, strict=True))
+    return [part for name in names for part in found[name]]
 
 
 def _of_requests(listed: Array, requests: Array) -> tuple[Array, Array]:

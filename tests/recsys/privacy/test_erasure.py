@@ -157,7 +157,7 @@ def test_a_writer_that_opened_the_replaced_file_writes_to_the_new_one(released):
             return result
 
     with Session() as session:
-        session.db = Overtaken(session.db)
+        session._db = Overtaken(session.db)
         with warehouse.writing(session):
             session.db.execute("insert into notes values ('late')")
     assert rows(released, "from notes") == [("kept",), ("late",)]
