@@ -21,6 +21,7 @@ from recsys.requests.ids import Id, as_text, several
 from recsys.requests.new_rows import NewRows
 from recsys.serving.answers import Asked, Lists
 from recsys.serving.arrivals import Arrivals
+from recsys.serving.event_calls import EventCalls
 from recsys.serving.lane import Lane
 from recsys.serving.open_model import Copy, OpenModel, stamp_of
 from recsys.serving.scenario_watch import ScenarioWatch
@@ -82,9 +83,10 @@ class Service:
                 thread.start()
                 stack.callback(thread.join)
             stack.callback(self._closing.set)
-            # Events have a thread of their own, so that they never wait behind items or an erasure.
-            pools = [stack.enter_context(ThreadPoolExecutor(size)) for size in (1, 1, MOST_ROWS)]
-            self._for_events, self._for_others, self._for_rows = pools
+            self._events = EventCalls(self._writes, lambda: self._main.models[0].copy.stamp[0])
+            stack.callback(self._events.close)
+            pools = [stack.enter_context(ThreadPoolExecutor(size)) for size in (1, MOST_ROWS)]
+            self._for_writes, self._for_rows = pools
             self._held = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -146,11 +148,10 @@ class Service:
             copy.pipeline.rules.check(rules)
 
     def add_events(self, events: NewRows) -> Future[int]:
-        base, _ = self._main.models[0].copy.stamp
-        return self._submit(self._for_events, lambda: self._writes.add_events(events, base))
+        return self._events.add(events)
 
     def update_items(self, items: NewRows) -> Future[dict[str, int]]:
-        return self._submit(self._for_others, lambda: self._writes.update_items(items))
+        return self._submit(self._for_writes, lambda: self._writes.update_items(items))
 
     def remove_users(self, users: Sequence[Id]) -> Future[None]:
         def erase_and_reopen() -> None:
@@ -161,7 +162,7 @@ class Service:
                 for model in self._open_models():
                     model.reopen_if_stale()
 
-        return self._submit(self._for_others, erase_and_reopen)
+        return self._submit(self._for_writes, erase_and_reopen)
 
     def health(self) -> Health:
         served = self._main.models[0].copy

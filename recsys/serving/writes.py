@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from threading import Lock
+from typing import Any
 
 from recsys.requests.new_rows import NewRows, event_texts, item_tables
 from recsys.warehouse import Session, SourceOptions, Warehouse
@@ -27,16 +28,23 @@ class Writes:
 
     def add_events(self, events: NewRows, base: str) -> int:
         """Returns how many were accepted: all but those of an ignored type. `base` is that of `opened`."""
+        kept = self.judged(events, base)
+        self.store(kept)
+        return len(kept)
+
+    def judged(self, events: NewRows, base: str) -> list[dict[str, Any]]:
+        """The events to store. Nothing is stored yet."""
         texts = event_texts(events)
         with self._judging:
             rules = base, self._warehouse.inbox.state().last_load
             if self._judge is None or rules != self._rules:
                 with self._opened() as session:
                     self._judge, self._rules = EventJudge.of(session, self._judge), rules
-            kept = self._judge(texts)
-        if kept:
-            post_events(self._warehouse.inbox, kept)
-        return len(kept)
+            return self._judge(texts)
+
+    def store(self, judged: list[dict[str, Any]]) -> None:
+        if judged:
+            post_events(self._warehouse.inbox, judged)
 
     def update_items(self, items: NewRows) -> dict[str, int]:
         """Returns how many items were `added` and `updated`."""

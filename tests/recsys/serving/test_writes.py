@@ -3,12 +3,13 @@
 import shutil
 import time
 from datetime import UTC, datetime, timedelta
+from threading import Event
 
 import polars as pl
 import pytest
 
 from recsys import Recsys, RecsysError, Request, Rules
-from recsys.serving import kept_lists
+from recsys.serving import kept_lists, writes
 from recsys.warehouse import database_file
 from recsys.warehouse.live import inbox
 from support.tables import rows
@@ -196,3 +197,32 @@ def test_events_are_followed_after_a_cleaner(released):
         shutil.rmtree(service._main.models[0].copy.pipeline.session.scratch)
         service.add_events([{"user_id": "1", "item_id": top}]).result()
         assert top not in ids(service, Request("1"))
+
+
+@pytest.mark.parametrize("has_bad_call", [False, True])
+def test_calls_that_wait_together_keep_their_order_and_their_own_outcomes(
+    released, monkeypatch, has_bad_call
+):
+    all_wait, posts, post = Event(), [], writes.post_events
+
+    def held(box, events):
+        posts.append(len(events))
+        assert all_wait.wait(30)
+        return post(box, events)
+
+    monkeypatch.setattr(writes, "post_events", held)
+    calls = [[{"user_id": "new", "item_id": f"n{call}-{n}"} for n in range(call)] for call in (1, 2, 0, 3)]
+    with Recsys(released).service() as service:
+        answers = [service.add_events(calls[0])]
+        while not posts:
+            time.sleep(0.01)
+        answers += [service.add_events(events) for events in calls[1:]]
+        bad = service.add_events([GOOD, GOOD | {"rating": 9}]) if has_bad_call else None
+        all_wait.set()
+        assert [answer.result() for answer in answers] == [1, 2, 0, 3]
+        if bad:
+            with pytest.raises(RecsysError, match=r"events\.1\b"):
+                bad.result()
+    assert posts == ([1, 2, 3] if has_bad_call else [1, 5])
+    stored = Recsys(released).sql("select item_id from features.events where seq > 1500 order by seq")
+    assert stored["item_id"].to_list() == [event["item_id"] for events in calls for event in events]
