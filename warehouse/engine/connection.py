@@ -103,7 +103,8 @@ class Connection:
 
         `first` runs in this thread. The `others` must only read, and see no temporary table or transaction.
         """
-        if self.threads == 1 or not others:
+        # On many rows, further threads gain little and keep hundreds of megabytes.
+        if self.threads == 1 or not self._plans_lightly or not others:
             return first(), [job() for job in others]
 
         def help_with(job: Callable[[], T]) -> T:

@@ -27,18 +27,17 @@ def training_lists(
     """Labelled candidates for these requests, without the lists that have no positive, and their counts."""
     candidates = Candidates(context, last_split, disguises=True)
     if cluster is None:
-        parts = list(_labelled(candidates, requests))
+        lists = concatenate(_labelled(candidates, requests))
     else:
         work = partial(_write_labelled, context.settings, last_split)
         with cluster.run(context.session, work, context.recall_folder, requests, ["fit.labels"]) as folders:
-            parts = [_read_labelled(file for folder in folders for file in folder.iterdir())]
-    if not any(len(part.pairs) for part in parts):
+            lists = concatenate([_read_labelled(file for folder in folders for file in folder.iterdir())])
+    if lists.pairs.is_empty():
         raise RecsysError(
             "The ranker has nothing to learn from: towards the end of the log, no user liked a new item that "
             "recall could propose. It needs more events, or `--repeats` if users mostly "
             "return to the same items."
         )
-    lists = concatenate(parts)
     counts = {"requests": len(requests), "kept": lists.pairs["request"].n_unique()}
     return lists, counts | dict(sorted(lists.pairs["label"].value_counts().iter_rows()))
 
@@ -82,11 +81,12 @@ def _read_labelled(files: Iterable[Path]) -> Rows:
     )
 
 
-def concatenate(parts: list[Rows]) -> Rows:
-    """It empties `parts` as it goes, so that the features are never held twice."""
-    pairs, names = pl.concat(part.pairs for part in parts), parts[0].names
-    features, end = np.empty((len(pairs), len(names)), np.float32), len(pairs)
-    while parts:
-        own = parts.pop().features
-        features[end - len(own) : end], end = own, end - len(own)
-    return Rows(pairs, names, features)
+def concatenate(parts: Iterable[Rows]) -> Rows:
+    """The features grow in place as the parts come, so that they are never held twice."""
+    pairs, names, features = [], [], np.empty((0, 0), np.float32)
+    for part in parts:
+        start, names = len(features), part.names
+        features.resize((start + len(part.pairs), len(names)), refcheck=False)
+        features[start:] = part.features
+        pairs.append(part.pairs)
+    return Rows(pl.concat(pairs) if pairs else pl.DataFrame(), names, features)

@@ -1,5 +1,7 @@
 """The requests that the ranker is judged by, their candidates and their baselines."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from recsys.models import Rows
@@ -35,10 +37,16 @@ def validation_requests(session: Session, settings: Settings) -> pl.DataFrame:
 
 def validation_rows(candidates: Candidates, requests: pl.DataFrame) -> Rows:
     """The candidates of these requests. What the baselines find for them becomes `fit.baseline_ranks`."""
-    session, parts, found = candidates.session, [], []
+    session, found = candidates.session, []
     targets = session.read("fit.validation_targets").select("request", "item_key")
-    for batch in candidates.batches(Requests(requests), "Validation"):
-        parts.append(candidate_rows(candidates.context))
-        found.append(candidates.baselines(batch).cast(targets.schema).join(targets, targets.columns, "semi"))
+
+    def parts() -> Iterator[Rows]:
+        for batch in candidates.batches(Requests(requests), "Validation"):
+            yield candidate_rows(candidates.context)
+            found.append(
+                candidates.baselines(batch).cast(targets.schema).join(targets, targets.columns, "semi")
+            )
+
+    rows = concatenate(parts())
     session.put("fit.baseline_ranks", pl.concat(found))
-    return concatenate(parts)
+    return rows
