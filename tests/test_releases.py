@@ -1,6 +1,7 @@
-"""What release 0.1.0 wrote opens whole, and can be worked on."""
+"""What each released format wrote opens whole, and can be worked on."""
 
 import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -9,7 +10,15 @@ from recsys import Recsys
 from support.tables import connect, rows
 
 KEPT = """select schema_name || '.' || table_name from duckdb_tables()
-where schema_name in ('raw', 'stages', 'eval') or table_name in ('notes', 'sources', 'attributes')"""
+where schema_name in ('raw', 'stages', 'eval', 'live')
+or table_name in ('notes', 'sources', 'attributes', 'erasures')"""
+ARCHIVES = sorted((Path(__file__).parent / "releases").glob("*.zip"))
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.stem)
+def released(request, tmp_path):
+    shutil.unpack_archive(request.param, tmp_path / "released")
+    return tmp_path / "released"
 
 
 def test_everything_stored_is_still_there(released, tmp_path):
@@ -54,3 +63,11 @@ def test_events_are_appended_and_a_user_is_erased(released):
     assert rows(released, "from liked order by all") == others
     assert rows(released, "from raw.rejected_events") == []
     assert len(project.recommend("new", k=5)) == 5
+
+
+@pytest.mark.parametrize("released", ARCHIVES[1:], ids=lambda archive: archive.stem, indirect=True)
+def test_scenarios_served_lists_and_erasures_last(released):
+    project = Recsys(released)
+    assert len(project.recommend("1", scenario="home")) == 4
+    assert project.sql("select user_id, scenario from live.lists").rows() == [("1", "home")]
+    assert project.sql("select count(*) from meta.erasures").item() == 1

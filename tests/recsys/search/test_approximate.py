@@ -73,3 +73,15 @@ def test_the_index_scores_only_a_part_of_the_vectors(spread, monkeypatch):
     scored_in_cells = faiss.cvar.indexIVF_stats.ndis
     assert scored_in_cells >= 100 * len(queries)
     assert scored_in_cells + sum(scored_exactly) < 0.25 * len(queries) * len(vectors)
+
+
+def test_a_query_copies_few_cells_and_finds_the_same_whatever_came_before():
+    random = np.random.default_rng(3)
+    vectors, checked, queries = (clustered(random, count, 0) for count in (20_000, 200, 30))
+    used, rows = Index.fit(vectors, checked), np.arange(len(vectors))
+    used.among(rows)(checked, 100, (rows[:0], rows[:0]))
+    for query in queries[:, None]:
+        fresh = Index(vectors, used.centres, used.cells, used.probes)
+        alone, later = (index.among(rows)(query, 100, (rows[:0], rows[:0]))[1] for index in (fresh, used))
+        assert sorted(alone) == sorted(later)
+        assert 100 <= fresh._file.ntotal < len(vectors) / 2

@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from recsys.common.arrays import place_vectors, vector_column, vector_width
 from recsys.search import exact as exact_search, neighbours as vector_search
 from recsys.settings import Recall
 from support import reference
@@ -39,3 +40,16 @@ def test_an_item_keeps_k_neighbours_and_ties_go_to_the_lower_id():
     items = pl.DataFrame({"item_code": [2, 3, 4], "vector": [[1.0, 0.0], [0.0, 1.0], [0.0, -1.0]]})
     found = vector_search.nearest_neighbours(items, Recall(neighbours=1))
     assert sorted(found.rows()) == [(2, 3, 0), (3, 2, 0), (4, 2, 0)]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_stored_vectors_reach_their_places_from_any_piece(seed, tmp_path):
+    random = np.random.default_rng(seed)
+    vectors, is_missing = random.random((500, 3), np.float32), random.random(500) < 0.3
+    is_missing[:120] = True
+    stored = pl.select(vector=pl.when(pl.Series(~is_missing)).then(vector_column("vector", vectors)))
+    stored.write_parquet(tmp_path / "vectors.parquet", row_group_size=50)
+    table, rows = pl.scan_parquet(tmp_path / "vectors.parquet"), random.integers(500, size=200)
+    placed = np.zeros((200, vector_width(table)), np.float32)
+    place_vectors(table, rows, placed)
+    np.testing.assert_array_equal(placed, np.where(is_missing[rows, None], 0, vectors[rows]))
