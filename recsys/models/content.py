@@ -73,7 +73,7 @@ def content_vectors(context: Context) -> Vectors:
         raw = raw_vectors(fresh, session.read("model.words")) if len(fresh) else np.zeros((0, 0), np.float32)
         made = embedded(context, fresh, raw, matrix(session.read("model.content_basis")["vector"])).lazy()
         keys = np.concatenate([known["item_key"], fresh["item_key"]])
-        values = np.zeros((len(keys), vector_width(trained)), np.float32)
+        values = np.zeros((len(keys), vector_width(trained) or vector_width(made)), np.float32)
         place_vectors(trained, known["row"].to_numpy(), values[: len(known)])
         place_vectors(made, np.arange(len(fresh)), values[len(known) :])
         usable = np.flatnonzero(values.any(axis=1))

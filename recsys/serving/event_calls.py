@@ -67,9 +67,9 @@ class EventCalls:
 
     def _judged_together(self, calls: list[_Call]) -> list[dict[str, Any]]:
         """Nothing if any event is refused or ignored, since each call must hear only of its own."""
-        events = [event for call in calls for event in call.events]
         with suppress(BaseException):
-            if len(kept := self._writes.judged(events, self._base())) == len(events):
+            kept = self._writes.judged([call.events for call in calls], self._base())
+            if len(kept) == sum(len(call.events) for call in calls):
                 return kept
         return []
 

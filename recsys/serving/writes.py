@@ -1,10 +1,12 @@
 """Accepts events and items for the inbox. Once a call has returned, what it was given is on disk."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from datetime import timedelta
 from threading import Lock
 from typing import Any
 
+from recsys.requests import clock
 from recsys.requests.new_rows import NewRows, event_texts, item_tables
 from recsys.warehouse import Session, SourceOptions, Warehouse
 from recsys.warehouse.ingest.build import prepare_addition
@@ -28,13 +30,19 @@ class Writes:
 
     def add_events(self, events: NewRows, base: str) -> int:
         """Returns how many were accepted: all but those of an ignored type. `base` is that of `opened`."""
-        kept = self.judged(events, base)
+        kept = self.judged([events], base)
         self.store(kept)
         return len(kept)
 
-    def judged(self, events: NewRows, base: str) -> list[dict[str, Any]]:
-        """The events to store. Nothing is stored yet."""
-        texts = event_texts(events)
+    def judged(self, calls: Sequence[NewRows], base: str) -> list[dict[str, Any]]:
+        """The events of some calls that are to be stored. Nothing is stored yet."""
+        now = clock.now()
+        # A user's events of one time count as a basket, so no two calls share theirs.
+        texts = [
+            event | {"occurred_at": event.get("occurred_at") or str(now + timedelta(microseconds=place))}
+            for place, events in enumerate(calls)
+            for event in event_texts(events)
+        ]
         with self._judging:
             rules = base, self._warehouse.inbox.state().last_load
             if self._judge is None or rules != self._rules:

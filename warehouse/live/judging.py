@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
 from typing import Any, Self
 
 from recsys.warehouse import RecsysError, Session, scripts
@@ -76,10 +75,8 @@ class EventJudge:
         """The events to store, as rows of incoming.events. An error names the first bad one."""
         for place, event in enumerate(events):
             self._check_meaning(place, event)
-        now = str(datetime.now(UTC).replace(tzinfo=None))
-        timed = [{**event, "occurred_at": event.get("occurred_at") or now} for event in events]
-        self._read_times(plainly=all(_ISO_TIME.fullmatch(event["occurred_at"] or "") for event in timed))
-        values = self._values | {"events": json.dumps(timed)}
+        self._read_times(plainly=all(_ISO_TIME.fullmatch(event["occurred_at"] or "") for event in events))
+        values = self._values | {"events": json.dumps(events)}
         kept = records(self._session.execute(_KEPT.code, **values))
         if len(kept) < len(events):
             judged = records(self._session.execute(_JUDGED.code, **values))

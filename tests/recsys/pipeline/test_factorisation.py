@@ -176,6 +176,23 @@ def test_supplied_vectors_take_the_place_of_text(live_source, tmp_path):
     np.testing.assert_allclose(vectors[:4] @ vectors[0], [1, -1, 1, -1], atol=1e-5)
 
 
+def test_a_new_vector_is_used_though_training_had_only_a_placeholder(live_source, tmp_path):
+    items = pl.DataFrame({"item_id": range(1, 201), "embedding": [[1.0, 0.5, 0.25]] * 200})
+    load(live_source / "events.csv", tmp_path, items=items)
+    tables = "model.words", "model.content_basis", "model.content_vectors"
+    with candidates_of(tmp_path, {}, preset="mf") as candidates:
+        for table in tables:
+            supply(candidates.context, table)
+        frozen = {table: candidates.session.read(table) for table in tables}
+    Recsys(tmp_path).update_items([{"item_id": 1, "embedding": [0.0, 2.0, 1.0]}])
+    with candidates_of(tmp_path, {}, preset="mf") as candidates:
+        for table, rows in frozen.items():
+            candidates.session.put(table, rows)
+        found = content_vectors(candidates.context)
+    assert found.keys.tolist() == [1]
+    assert np.linalg.norm(found.values) == pytest.approx(1)
+
+
 def test_the_mf_preset_says_when_there_is_no_text(live_source, tmp_path):
     with pytest.raises(RecsysError, match="needs items with titles"):
         Recsys(load(live_source / "events.csv", tmp_path)).train("mf", settings=QUICK)

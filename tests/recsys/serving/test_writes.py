@@ -224,5 +224,6 @@ def test_calls_that_wait_together_keep_their_order_and_their_own_outcomes(
             with pytest.raises(RecsysError, match=r"events\.1\b"):
                 bad.result()
     assert posts == ([1, 2, 3] if has_bad_call else [1, 5])
-    stored = Recsys(released).sql("select item_id from features.events where seq > 1500 order by seq")
+    stored = Recsys(released).sql("from features.events where seq > 1500 order by seq")
     assert stored["item_id"].to_list() == [event["item_id"] for events in calls for event in events]
+    assert stored["occurred_at"].rle().struct.field("len").to_list() == [1, 2, 3]
