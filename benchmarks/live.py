@@ -109,12 +109,14 @@ async def _figures(address: str, users: list[str], items: list[str]) -> dict[str
             plain, user = await client.ask(client.next_user()), client.next_user()
             turns.append((plain, await client.send([user]), await client.ask(user), await client.ask(user)))
         names = "plain list ms", "one event ms", "list after it ms", "kept list ms"
+        singles = await _per_second(32, lambda: client.send([random.choice(users)]))
         calls, meanwhile = await asyncio.gather(
             _per_second(2, lambda: client.send(random.choices(users, k=100))),
             _per_second(4, lambda: client.ask(client.next_user())),
         )
     medians = dict(zip(names, map(median, zip(*turns, strict=True)), strict=True))
-    return {"lists/s": lists, **medians, "events/s": 100 * calls, "lists/s meanwhile": meanwhile}
+    rates = {"single events/s": singles, "events/s": 100 * calls, "lists/s meanwhile": meanwhile}
+    return {"lists/s": lists, **medians, **rates}
 
 
 def serving(folder: Path) -> None:

@@ -82,7 +82,10 @@ def build_features(
     unliked_events: Annotated[Text, _option("A,B", "Event types that are seen, but not liked.")] = None,
     ignored_events: Annotated[Text, _option("A,B", "Event types to leave out.")] = None,
     returns: Annotated[
-        Text, _option("RULE", "For quantities of 0 or less: unliked (default) or ignore.")
+        Text,
+        _option(
+            "RULE", "For quantities of 0 or less: unliked or ignore. Default: unliked, but for views of 0."
+        ),
     ] = None,
     date_order: Annotated[Text, _option("ORDER", "day-first or month-first, for 01/02/2024.")] = None,
     time_format: Annotated[Text, _option("FORMAT", "A strptime format, or seconds.")] = None,

@@ -8,7 +8,7 @@ from typing import Any, TypedDict, TypeGuard, cast
 
 from recsys.requests.clock import Time, utc
 from recsys.requests.conditions import Where
-from recsys.requests.ids import Id, as_text
+from recsys.requests.ids import Id, as_text, is_table
 from recsys.requests.request import Event, Kind, Request
 from recsys.requests.rules import Match, Rules
 from recsys.requests.scenarios import Scenarios
@@ -17,13 +17,13 @@ from recsys.settings import Exclusion
 from recsys.warehouse import Session, Source
 from recsys.warehouse.ingest.readers.requests import read_ids, read_own_events, read_requests
 
-Ids = str | os.PathLike[str] | Sequence[Id]
+Ids = Source | Sequence[Id]
 Events = Source | Sequence[Event | Id]
 ANONYMOUS = "anonymous"
 
 
 class ListOptions(TypedDict, total=False):
-    """The length of a list, its scenario, and the fields of `Rules`. `allow` and `deny` may name a file."""
+    """The length of a list, its scenario, and the fields of `Rules`. `allow` and `deny` may be a file or a table."""
 
     k: int | None
     scenario: str | None
@@ -66,6 +66,8 @@ def call_of(options: KindOptions) -> Request:
         # Text is the name of a file, except that `items` may be one id.
         if isinstance(given[name], os.PathLike) or (isinstance(given[name], str) and name != "items"):
             given[name] = read(read_ids, Path(given[name]))
+        elif is_table(given[name]):
+            given[name] = read(read_ids, given[name])
     own = {
         name: given.pop(name) for name in ("k", "scenario", "kind", "items", "by", "window") if name in given
     }

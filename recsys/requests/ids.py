@@ -24,6 +24,13 @@ def as_text(value: object) -> str:
     return str(value).strip()
 
 
+def is_table(given: object) -> bool:
+    """Whether it is a data frame of any library, and not one of its columns."""
+    return hasattr(type(given), "columns")
+
+
 def several(given: object) -> Iterable[Any]:
     """A collection as it is, and one value, such as a text, as a collection of one."""
+    if is_table(given):  # Its elements would be its columns, or their names.
+        raise RecsysError("A list of values is expected here, and not a table. Pass one of its columns.")
     return given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
