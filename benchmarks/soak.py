@@ -113,7 +113,9 @@ class Soak:
         server = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
         assert server.stderr
         announcement = server.stderr.readline()
-        assert announcement.startswith("Serving"), announcement + server.stderr.read()
+        if not announcement.startswith("Serving"):
+            server.terminate()
+            raise RuntimeError(announcement + server.communicate()[1])
         self._port = int(announcement.split()[3].rpartition(":")[2])
         self._is_up.set()
         return server

@@ -38,8 +38,7 @@ def create_app(service: Service, config: ServerConfig, hosts: Sequence[str], acc
     app = FastAPI(
         title="recsys",
         version=version("recsys"),
-        docs_url=None,
-        redoc_url=None,
+        docs=None,
         # Traces would hold users' ids, and variables set for other programs can switch their export on.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         dependencies=[Depends(size_check(config))],

@@ -23,7 +23,7 @@ ANONYMOUS = "anonymous"
 
 
 class ListOptions(TypedDict, total=False):
-    """The length of a list, its scenario, and the fields of `Rules`. `allow` and `deny` may be a file or a table."""
+    """A list's length and scenario, and the fields of `Rules`. `allow` and `deny` may be files or tables."""
 
     k: int | None
     scenario: str | None

@@ -90,6 +90,7 @@ def test_a_signal_stops_the_server_past_unfinished_requests(released, tmp_path, 
         connections = [send(http, data) for data in UNFINISHED]
         assert http.get("/health").status_code == 200
         assert list(tmp_path.glob("temporary/**/recsys-*"))
+        assert "Invalid HTTP request" in process.stderr.readline()
         process.send_signal(getattr(signal, name))
         assert (process.wait(60), process.stderr.read()) == (status, "")
     for connection in connections:

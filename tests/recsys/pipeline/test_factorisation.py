@@ -186,8 +186,8 @@ def test_a_new_vector_is_used_though_training_had_only_a_placeholder(live_source
         frozen = {table: candidates.session.read(table) for table in tables}
     Recsys(tmp_path).update_items([{"item_id": 1, "embedding": [0.0, 2.0, 1.0]}])
     with candidates_of(tmp_path, {}, preset="mf") as candidates:
-        for table, rows in frozen.items():
-            candidates.session.put(table, rows)
+        for table, stored in frozen.items():
+            candidates.session.put(table, stored)
         found = content_vectors(candidates.context)
     assert found.keys.tolist() == [1]
     assert np.linalg.norm(found.values) == pytest.approx(1)
