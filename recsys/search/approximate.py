@@ -113,11 +113,15 @@ class Index:
 
     def _fill(self, queries: Floats, probes: int) -> None:
         """Copy into the file the cells that these queries may probe. One request needs only a few."""
+        if self._is_filled.all():
+            return
         nearness = queries @ self.centres.T
         last = np.sort(nearness)[:, -min(probes, len(self.centres))]
         floors = last - ROUNDING * np.linalg.norm(queries, axis=1)
         is_wanted = (nearness >= floors[:, None]).any(axis=0) & ~self._is_filled
-        rows = np.flatnonzero(is_wanted[self.cells]) if is_wanted.any() else np.zeros(0, np.int64)
+        if not is_wanted.any():
+            return
+        rows = np.flatnonzero(is_wanted[self.cells])
         for own in np.array_split(rows, len(rows) // ROWS_PER_FILL + 1):
             self._add(self._file, self.vectors[own], self.cells[own], own)
         self._is_filled |= is_wanted

@@ -101,7 +101,8 @@ class Connection:
     def together[F, T](self, first: Callable[[], F], others: Sequence[Callable[[], T]]) -> tuple[F, list[T]]:
         """The results of jobs that run side by side, since DuckDB keeps a small statement on one core.
 
-        `first` runs in this thread. The `others` must only read, and see no temporary table or transaction.
+        `first` runs in this thread. The `others` may build tables but replace none, and see no temporary
+        table or transaction.
         """
         # On many rows, further threads gain little and keep hundreds of megabytes.
         if self.threads == 1 or not self._plans_lightly or not others:

@@ -70,10 +70,12 @@ def _items(context: Context) -> Vectors:
     keys = np.flatnonzero(codes >= FIRST_CODE)
     rows = codes[keys] - FIRST_CODE
     values = np.zeros((len(keys) + len(others.keys), context.settings.retriever.dimensions + 1), np.float32)
-    learned, values[len(keys) :] = values[: len(keys)], others.values
+    values[len(keys) :] = others.values
+    learned = values[: len(keys)]
     place_vectors(stored, rows, learned[:, :-1])
-    lengths, learned[:, -1] = stored.select("length", "bias").collect()[rows]
+    lengths, biases = stored.select("length", "bias").collect()[rows]
     learned[:, :-1] *= lengths.to_numpy()[:, None]
+    learned[:, -1] = biases
     return Vectors(np.concatenate([keys, others.keys]), values, _VECTORS)
 
 
